@@ -2,7 +2,6 @@
 //! follows it, so that it costs no step of its own.
 
 use super::PlanError;
-use super::fast_path::FastPath;
 use super::padding::Padding;
 use super::program::{Op, Program, Step};
 use super::text::{CHUNK, Literal};
@@ -115,8 +114,7 @@ impl Builder {
     }
 
     fn push(&mut self, prefix: Literal, op: Op, padding: Padding) {
-        let fast_path = FastPath::new(&op, padding);
-        self.steps.push(Step { prefix, fast_path, op, padding });
+        self.steps.push(Step { prefix, op, padding });
     }
 
     /// Takes the pending text as the prefix of the next step. Text that is too long for one

@@ -208,7 +208,7 @@ impl Options {
             self.inner().value(builder, element)?;
             builder.text(after)
         };
-        // A vector gets steps for each lane, so that it stays on the fast path.
+        // A vector gets steps for each lane, which is quicker than a loop.
         if let (Shape::Scalar(_), Some(count @ 1..=MOST_LANES)) = (element, count) {
             for index in 0..count {
                 builder.text(if index == 0 { "[" } else { separator })?;

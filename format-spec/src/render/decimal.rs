@@ -29,7 +29,7 @@ pub(super) struct Decimal {
 }
 
 /// A sum with this has no bits for a fraction, so its lowest bits are the nearest integer.
-const SHIFTER: f64 = (1u64 << 52) as f64;
+pub(super) const SHIFTER: f64 = (1u64 << 52) as f64;
 
 /// The integer nearest to a value below 2^51, unless the value is within `margin` of a tie.
 #[inline(always)]
@@ -48,63 +48,11 @@ pub(super) struct FixedPoint {
     pub fraction: u64,
 }
 
-/// Rounds magnitudes to a few digits after the point.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct ShortFixed {
-    places: usize,
-    /// Ten to the power of `places`.
-    scale: f64,
-    /// `2^(63 + shift) / scale`, rounded up. With it, a multiplication does a division's work.
-    inverse: u64,
-    shift: u32,
-}
-
-impl ShortFixed {
-    pub const MOST_PLACES: usize = 8;
-
-    #[inline(always)]
-    pub fn with_places(places: usize) -> &'static Self {
-        static ALL: [ShortFixed; ShortFixed::MOST_PLACES + 1] = {
-            let mut all = [ShortFixed { places: 0, scale: 0.0, inverse: 0, shift: 0 }; _];
-            let mut places = 0;
-            while places < all.len() {
-                let shift = TEN[places].next_power_of_two().ilog2();
-                let inverse = (1u128 << (63 + shift)).div_ceil(TEN[places] as u128) as u64;
-                all[places] = ShortFixed { places, scale: TEN[places] as f64, inverse, shift };
-                places += 1;
-            }
-            all
-        };
-        &ALL[places]
-    }
-
-    /// Gives what [`split`] does, but more quickly unless the value is large or near a tie.
-    #[inline(always)]
-    pub fn split(&self, value: f64) -> Option<FixedPoint> {
-        // Only the product is inexact. Rounding can take it to a tie, but never past one.
-        let Some(scaled) = nearest(value * self.scale, 0.0).filter(|&scaled| scaled < 1 << 50)
-        else {
-            // A result that was passed on whole would take the common one through memory too.
-            let FixedPoint { whole, fraction } = split_rarely(value, self.places)?;
-            return Some(FixedPoint { whole, fraction });
-        };
-        let whole =
-            ((u128::from(2 * scaled) * u128::from(self.inverse)) >> 64) as u64 >> self.shift;
-        Some(FixedPoint { whole, fraction: scaled - whole * TEN[self.places] })
-    }
-}
-
 /// Rounds a magnitude below 2^52 to at most [`MAX_FRACTION`] digits after the point.
 #[inline(always)]
 pub(super) fn split(value: f64, places: usize) -> Option<FixedPoint> {
     let binary = Binary::from_f64(value);
     if binary.exponent < 0 { Some(binary.split(places)) } else { None }
-}
-
-#[cold]
-#[inline(never)]
-fn split_rarely(value: f64, places: usize) -> Option<FixedPoint> {
-    split(value, places)
 }
 
 /// The decimal exponent of a normal magnitude.

@@ -1,9 +1,8 @@
-//! A float's options, for both format languages, and how the fast paths lay out its digits.
+//! A float's options, for both format languages, and how the quick methods lay out its digits.
 //!
-//! Each layout starts at an offset after the sign. It gives the end of its text, or `None` to leave
+//! Each layout starts at an offset. It gives the end of its text, or `None` to leave
 //! the value to `float_exact`.
 
-use std::hint::select_unpredictable;
 use std::num::NonZeroU8;
 
 use half::{bf16, f16};
@@ -11,7 +10,8 @@ use half::{bf16, f16};
 use super::decimal::{Decimal, FixedPoint};
 use super::digit_text::DigitText;
 use super::digits;
-use super::text::{Scratch, put};
+use super::float_method::Method;
+use super::text::{Scratch, Text, put};
 use crate::reader::{DecodeError, Reader};
 use crate::tags::Scalar;
 use crate::value::Value;
@@ -67,7 +67,7 @@ pub(super) fn read(scalar: Scalar, reader: &mut Reader) -> Result<f64, DecodeErr
 }
 
 #[inline(never)]
-fn widen_narrow(scalar: Scalar, bytes: &[u8]) -> Option<f64> {
+pub(super) fn widen_narrow(scalar: Scalar, bytes: &[u8]) -> Option<f64> {
     match scalar {
         Scalar::F16 => Some(f16::from_le_bytes(*bytes.first_chunk()?).to_f32().into()),
         Scalar::Bf16 => Some(bf16::from_le_bytes(*bytes.first_chunk()?).to_f32().into()),
@@ -76,47 +76,26 @@ fn widen_narrow(scalar: Scalar, bytes: &[u8]) -> Option<f64> {
 }
 
 impl Float {
-    /// Writes the sign at the start of `scratch`, and returns its length, which is 0 or 1.
-    #[inline(always)]
-    pub fn sign(&self, scratch: &mut Scratch, is_negative: bool) -> usize {
-        let Some(positive_sign) = self.positive_sign else {
-            scratch[0] = b'-';
-            return is_negative.into();
-        };
-        std::hint::cold_path();
-        scratch[0] = select_unpredictable(is_negative, b'-', positive_sign.get());
-        1
-    }
-
-    /// Writes fixed notation with up to eight places.
-    #[inline(always)]
-    pub fn short_fixed(
-        &self,
-        scratch: &mut Scratch,
-        at: usize,
-        number: FixedPoint,
-    ) -> Option<usize> {
-        let at = self.whole_and_point(scratch, at, number.whole);
-        Some(digits::last(scratch, at, number.fraction, self.precision.into()))
+    /// Appends any value. With `stable`, a NaN has no sign.
+    #[inline]
+    pub fn write(&self, value: f64, stable: bool, out: &mut Text) {
+        let is_negative = value.is_sign_negative();
+        let hides_sign = value.is_nan() && (stable || !self.is_c_style);
+        out.scratch()[0] = if is_negative { b'-' } else { self.positive_sign.map_or(0, u8::from) };
+        out.advance(usize::from((is_negative | self.positive_sign.is_some()) & !hides_sign));
+        match Method::of(self).and_then(|method| method.once(self, out.scratch(), value.abs())) {
+            Some(len) => out.advance(len),
+            None => self.write_exact(value.abs(), out),
+        }
     }
 
     /// Writes fixed notation with as many places as a word holds.
     #[inline(always)]
-    pub fn long_fixed(
-        &self,
-        scratch: &mut Scratch,
-        at: usize,
-        number: FixedPoint,
-    ) -> Option<usize> {
-        let at = self.whole_and_point(scratch, at, number.whole);
-        Some(digits::exactly(scratch, at, number.fraction, self.precision.into()))
-    }
-
-    #[inline(always)]
-    fn whole_and_point(&self, scratch: &mut Scratch, at: usize, whole: u64) -> usize {
-        let point = digits::decimal(scratch, at, whole);
+    pub fn fixed(&self, scratch: &mut Scratch, at: usize, number: FixedPoint) -> Option<usize> {
+        let point = digits::decimal(scratch, at, number.whole);
         put(scratch, point, *b".");
-        point + usize::from((self.precision > 0) | self.alternate)
+        let at = point + usize::from((self.precision > 0) | self.alternate);
+        Some(digits::exactly(scratch, at, number.fraction, self.precision.into()))
     }
 
     /// Writes scientific notation from `N` digits.

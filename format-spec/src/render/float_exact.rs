@@ -1,6 +1,4 @@
-//! Prints the floats that the fast paths do not cover: infinity and NaN, and long runs of digits.
-
-use std::num::NonZeroU8;
+//! Prints the floats that the quick methods do not cover: infinity and NaN, and long runs of digits.
 
 use super::decimal::{Binary, LONG, SHORT};
 use super::float::{Float, Notation};
@@ -10,18 +8,9 @@ use super::{digits, expansion};
 use crate::tags::Scalar;
 
 impl Float {
-    /// Appends any value. With `stable`, a NaN has no sign.
-    pub fn write_exact(&self, value: f64, stable: bool, out: &mut Text) {
-        let sign = if value.is_sign_negative() {
-            Some(b'-')
-        } else {
-            self.positive_sign.map(NonZeroU8::get)
-        };
-        let signed = sign.is_some() & !(value.is_nan() && (stable || !self.is_c_style));
-        out.scratch()[0] = sign.unwrap_or(0);
-        out.advance(signed.into());
+    /// Appends any magnitude.
+    pub fn write_exact(&self, value: f64, out: &mut Text) {
         let start = out.len();
-        let value = value.abs();
         let precision = usize::from(self.precision);
         match self.notation {
             _ if value.is_nan() => out.push(if self.is_c_style { b"nan" } else { b"NaN" }),

@@ -1,10 +1,9 @@
 //! Prints integers and pointers with any options, for both format languages.
 
-use super::digits::{self, Digits};
+use super::digits;
 use super::text::{Text, put};
 use crate::reader::{DecodeError, Reader};
 use crate::tags::Scalar;
-use crate::value::Value;
 
 /// Which digits an integer shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,25 +68,27 @@ impl Integer {
 
     /// Reads the value from a payload. Only decimal digits have a sign: in another radix, a
     /// negative number prints as its two's complement.
+    #[inline(always)]
     fn read(&self, reader: &mut Reader) -> Result<SignAndMagnitude, DecodeError> {
-        let decimal = matches!(self.radix, Radix::Decimal | Radix::Scientific(_));
-        let magnitude = match Value::read_scalar(self.scalar, reader)? {
-            Value::Int(value) if decimal => {
-                return Ok(SignAndMagnitude {
-                    negative: value < 0,
-                    magnitude: value.unsigned_abs(),
-                });
-            }
-            Value::Int(value) => value as u128 & u128::MAX >> (128 - 8 * self.scalar.size()),
-            Value::Uint(value) => value,
-            Value::Bool(value) => value.into(),
-            Value::Pointer(value) => value.into(),
-            other => other.float_bits().ok_or(DecodeError::Invalid("integer"))?.into(),
+        let size = self.scalar.size();
+        let bits: u128 = match size {
+            4 => reader.u32()?.into(),
+            8 => u64::from_le_bytes(reader.array()?).into(),
+            1 if self.scalar == Scalar::Bool => (reader.byte()? != 0).into(),
+            1 => reader.byte()?.into(),
+            2 => u16::from_le_bytes(reader.array()?).into(),
+            _ => u128::from_le_bytes(reader.array()?),
         };
-        Ok(SignAndMagnitude { negative: false, magnitude })
+        if self.scalar.is_signed() && matches!(self.radix, Radix::Decimal | Radix::Scientific(_)) {
+            let unused_bits = 128 - 8 * size;
+            let value = (bits << unused_bits) as i128 >> unused_bits;
+            return Ok(SignAndMagnitude { negative: value < 0, magnitude: value.unsigned_abs() });
+        }
+        Ok(SignAndMagnitude { negative: false, magnitude: bits })
     }
 
     /// Appends the next value of a payload. With `stable`, a pointer is `<address>`.
+    #[inline]
     pub fn write(
         &self,
         reader: &mut Reader,
@@ -103,6 +104,7 @@ impl Integer {
         Ok(())
     }
 
+    #[inline(always)]
     fn write_number(&self, negative: bool, value: u128, out: &mut Text) {
         let scratch = out.scratch();
         let sign = if negative { Some(b'-') } else { self.positive_sign };
@@ -120,7 +122,7 @@ impl Integer {
                 out.advance(end);
             }
             (Radix::Hex, Ok(value)) => {
-                let end = digits::hex(out.scratch(), 0, value, Digits { least: 1, upper: false });
+                let end = digits::hex(out.scratch(), 0, value);
                 out.advance(end);
             }
             (Radix::Decimal, _) => write!(out, "{value}"),

@@ -2,9 +2,10 @@
 //!
 //! A site's format and argument shapes are compiled once into a [`Plan`]: a list of steps, each a
 //! short literal and one conversion. Rendering a record runs the steps and parses nothing.
-//! [`Columns`] runs each step on many records before the next, which is quicker.
+//! `Columns` runs each step on many records before the next, which is quicker.
 
 mod builder;
+#[cfg(feature = "columns")]
 mod columns;
 mod compile_braces;
 mod compile_c;
@@ -13,11 +14,11 @@ mod digit_text;
 mod digits;
 mod dynamic;
 mod expansion;
-mod fast_path;
 mod fields;
 mod float;
 mod float_exact;
 mod float_hex;
+mod float_method;
 mod grid;
 mod integer;
 mod padding;
@@ -25,6 +26,7 @@ mod program;
 mod string;
 mod text;
 
+#[cfg(feature = "columns")]
 pub use columns::{Columns, Pending};
 pub use fields::{FieldPlan, FieldSpan};
 pub use text::Text;

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 
-use super::fast_path::{self, FastPath, Method};
 use super::float::{self, Float};
 use super::integer::Integer;
 use super::padding::Padding;
@@ -24,8 +23,6 @@ pub(super) struct Program {
 #[derive(Clone, Debug)]
 pub(super) struct Step {
     pub prefix: Literal,
-    /// How to run the step for common values. `op` and `padding` handle all the others.
-    pub fast_path: FastPath,
     pub op: Op,
     pub padding: Padding,
 }
@@ -117,28 +114,24 @@ impl Program {
         record: &Record<'a>,
         out: &mut Text,
     ) -> Result<Reader<'a>, DecodeError> {
-        let mut steps = &self.steps[..];
-        while let Some(left) = fast_path::run(self, steps, &mut reader, record.stable, out) {
-            steps = left;
-            // No step is left if the fast path only ran out of room for the tail.
-            if let Some(step) = steps.split_off_first() {
-                reader = step.run(reader, record, out)?;
-            }
+        for step in &self.steps {
+            out.push_literal(&step.prefix);
+            reader = step.print_value(reader, record, out)?;
         }
+        out.push_literal(&self.tail);
         Ok(reader)
     }
 }
 
 impl Step {
-    /// Runs the step in its general form, which handles every value.
-    #[inline(never)]
-    pub fn run<'a>(
+    /// Appends all that comes after the prefix, and returns what is left of the payload.
+    #[inline(always)]
+    pub fn print_value<'a>(
         &self,
         reader: Reader<'a>,
         record: &Record<'a>,
         out: &mut Text,
     ) -> Result<Reader<'a>, DecodeError> {
-        out.push_literal(&self.prefix);
         let start = out.len();
         let reader = self.op.run(reader, record, out)?;
         self.padding.apply(start, out);
@@ -175,12 +168,7 @@ impl Op {
     ) -> Result<Reader<'a>, DecodeError> {
         match self {
             Self::Float(float) => {
-                let value = float::read(float.scalar, &mut reader)?;
-                match Method::of(float).and_then(|method| method.once(float, out.scratch(), value))
-                {
-                    Some(end) => out.advance(end),
-                    None => float.write_exact(value, record.stable, out),
-                }
+                float.write(float::read(float.scalar, &mut reader)?, record.stable, out)
             }
             Self::Integer(integer) => integer.write(&mut reader, record.stable, out)?,
             Self::String(style) => style.write_string(&mut reader, out)?,

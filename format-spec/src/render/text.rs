@@ -7,51 +7,14 @@ use std::fmt;
 /// so stores into it need no bounds check.
 pub(super) type Scratch = [u8; 256 + CHUNK];
 
-/// The longest text that the fast path writes for one value.
-pub(super) const LONGEST_VALUE: usize = 255;
-
-/// Room for one step: a whole [`Scratch`] fits after any literal.
-pub(super) type Window = [u8; 256 + size_of::<Scratch>()];
-
-/// The scratch space for a value that starts at `at`.
-#[inline(always)]
-pub(super) fn scratch_at(window: &mut Window, at: u8) -> &mut Scratch {
-    window[at.into()..].first_chunk_mut().expect("a value's scratch space fits after every literal")
-}
-
 /// The most bytes that are moved as one piece, whatever part of them is needed.
 pub(super) const CHUNK: usize = 32;
-/// The most bytes that one instruction moves on every processor.
-pub(super) const HALF_CHUNK: usize = CHUNK / 2;
 
 /// Stores a chunk at an offset below 256. The narrowing lets the compiler drop the bounds check.
 #[inline(always)]
 pub(super) fn put<const N: usize>(scratch: &mut Scratch, at: usize, chunk: [u8; N]) {
     debug_assert!(at < 256);
     scratch[usize::from(at as u8)..][..N].copy_from_slice(&chunk);
-}
-
-/// Inserts `count` copies of `byte` at an offset below 256. Unless `count` is zero, neither they nor
-/// the text after them may be longer than `HALVES` halves of a chunk.
-#[inline(always)]
-pub(super) fn insert<const HALVES: usize>(
-    scratch: &mut Scratch,
-    at: usize,
-    count: usize,
-    byte: u8,
-) {
-    let from = usize::from(at as u8);
-    let to = usize::from((at + count) as u8);
-    // Each half is a variable of its own, so that it stays in a register.
-    let half =
-        |at: usize| -> [u8; HALF_CHUNK] { *scratch[at..].first_chunk().expect("a chunk fits") };
-    let first = half(from);
-    let second = half(from + HALF_CHUNK);
-    scratch[from..][..HALVES * HALF_CHUNK].fill(byte);
-    scratch[to..][..HALF_CHUNK].copy_from_slice(&first);
-    if HALVES == 2 {
-        scratch[to + HALF_CHUNK..][..HALF_CHUNK].copy_from_slice(&second);
-    }
 }
 
 /// Text short enough to be stored as one chunk.
@@ -69,18 +32,9 @@ impl Literal {
         Self { bytes, len: text.len() as u8 }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.len == 0
-    }
-
-    /// Stores it at the start of `room`, and returns its length.
-    #[inline(always)]
-    pub fn put<const N: usize>(&self, room: &mut [u8; N]) -> u8 {
-        room[..HALF_CHUNK].copy_from_slice(&self.bytes[..HALF_CHUNK]);
-        if usize::from(self.len) > HALF_CHUNK {
-            room[HALF_CHUNK..CHUNK].copy_from_slice(&self.bytes[HALF_CHUNK..]);
-        }
-        self.len
+    #[cfg(feature = "columns")]
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.bytes[..self.len.into()]
     }
 }
 
@@ -173,19 +127,6 @@ impl Text {
         self.slack(size_of::<Scratch>()).try_into().expect("the slack has the size asked for")
     }
 
-    /// All the slack, which is at least `least` bytes.
-    #[inline(always)]
-    pub(super) fn room(&mut self, least: usize) -> &mut [u8] {
-        self.slack(least);
-        &mut self.bytes[self.len..]
-    }
-
-    /// Makes the slack part of the text, except for its last `unused` bytes.
-    #[inline(always)]
-    pub(super) fn keep_all_but(&mut self, unused: usize) {
-        self.len = self.bytes.len() - unused;
-    }
-
     /// Makes the next `count` bytes of the slack part of the text.
     #[inline(always)]
     pub(super) fn advance(&mut self, count: usize) {
@@ -194,8 +135,8 @@ impl Text {
 
     #[inline(always)]
     pub(super) fn push_literal(&mut self, literal: &Literal) {
-        let len = literal.put(self.scratch());
-        self.advance(len.into());
+        put(self.scratch(), 0, literal.bytes);
+        self.advance(literal.len.into());
     }
 
     /// Inserts `count` copies of `byte` before the byte at `at`.
@@ -203,7 +144,10 @@ impl Text {
         let end = self.len;
         if count <= CHUNK && end - at <= CHUNK {
             self.len = at;
-            insert::<2>(self.scratch(), 0, count, byte);
+            let scratch = self.scratch();
+            let moved: [u8; CHUNK] = *scratch.first_chunk().expect("a chunk fits");
+            put(scratch, 0, [byte; CHUNK]);
+            put(scratch, count, moved);
             self.len = end + count;
         } else {
             self.extend(count);
@@ -232,6 +176,53 @@ impl Text {
     /// Appends what std formats. It is what `write!` calls, and it cannot fail.
     pub fn write_fmt(&mut self, arguments: fmt::Arguments) {
         fmt::write(self, arguments).expect("a formatting trait returned an error");
+    }
+}
+
+/// What joining pieces needs, since it reads and writes whole chunks.
+#[cfg(feature = "columns")]
+impl Text {
+    /// The next `count` bytes of slack. [`advance`](Self::advance) keeps what was written there.
+    #[inline(always)]
+    pub(super) fn room(&mut self, count: usize) -> &mut [u8] {
+        self.slack(count)
+    }
+
+    /// The text, and `count` bytes after it that mean nothing.
+    #[inline(always)]
+    pub(super) fn with_slack(&mut self, count: usize) -> &[u8] {
+        self.slack(count);
+        &self.bytes[..self.len + count]
+    }
+
+    /// The text, and `count` bytes of [`room`](Self::room).
+    #[inline(always)]
+    pub(super) fn split_at_end(&mut self, count: usize) -> (&[u8], &mut [u8]) {
+        self.slack(count);
+        let (text, slack) = self.bytes.split_at_mut(self.len);
+        (text, slack)
+    }
+
+    /// Appends the first `count` of `bytes`. It needs no call if those are few and more follow.
+    #[inline(always)]
+    pub(super) fn push_from(&mut self, bytes: &[u8], count: usize) {
+        match bytes.first_chunk::<CHUNK>() {
+            Some(&chunk) if count <= CHUNK => {
+                put(self.scratch(), 0, chunk);
+                self.advance(count);
+            }
+            _ => self.push(&bytes[..count]),
+        }
+    }
+
+    /// Appends `count` copies of a character.
+    pub(super) fn repeat_character(&mut self, count: usize, character: char) {
+        match character.len_utf8() {
+            1 => self.repeat(count, character as u8),
+            size => self.extend(count * size).chunks_exact_mut(size).for_each(|place| {
+                character.encode_utf8(place);
+            }),
+        }
     }
 }
 

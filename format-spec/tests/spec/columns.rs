@@ -2,10 +2,11 @@
 //! The other tests compare both ways with glibc and std, a record at a time.
 
 use fastrand::Rng;
-use gpu_printf_spec::c::Conversion;
+use gpu_printf_spec::c::{Conversion, Takes};
 use gpu_printf_spec::render::{Pending, Plan, Text};
-use gpu_printf_spec::shape::Shape;
-use gpu_printf_spec::tags::Kind;
+use gpu_printf_spec::shape::{Field, Shape};
+use gpu_printf_spec::site::Site;
+use gpu_printf_spec::tags::{Kind, Scalar};
 
 use crate::generate::{self, pick, repeat};
 use crate::support::{Arguments, Encode, arguments, fields, render_by_columns};
@@ -112,11 +113,90 @@ fn mixed_and_damaged_records() {
             .zip(&payloads)
             .map(|(site, payload)| Pending { site, payload })
             .collect();
-        let by_columns = render_by_columns(&Vec::from_iter(&plans), &records);
+        let by_columns = render_by_columns(&Vec::from_iter(&plans), &records, false);
         let formats: Vec<_> = prints.iter().map(|print| &print.format).collect();
         assert!(by_columns.text == expected.as_bytes(), "{formats:?}");
         all += records.len();
         left += by_columns.left;
     });
     assert!((all / 50..all / 2).contains(&left), "{left} of {all} records were rendered alone");
+}
+
+/// A column's loops are chosen by its largest value, its signs and so on, so each column here has
+/// values of its own kind: all small, all finite, or of any size.
+#[test]
+fn columns_of_any_field_and_length() {
+    repeat(6000, |random| {
+        let (kind, format, scalar) =
+            if random.bool() { c_field(random) } else { rust_field(random) };
+        let argument = Field { name: String::new(), shape: Shape::Scalar(scalar) };
+        let Ok(plan) = Plan::new(&Site::unplaced(kind, format!("[{format}]"), vec![argument]))
+        else {
+            panic!("{format} does not take {scalar:?}");
+        };
+        let shift = pick(random, &[0, 0, 0, 20, 31, 32, 37, 38, 50, 60]);
+        let is_tame = random.bool();
+        let count = pick(random, &[5, 15, 16, 17, 100, 256, 257, 600]);
+        let mut draw = || {
+            let float = std::iter::repeat_with(|| generate::float(random))
+                .find(|float| !is_tame || float.abs() < 1e9)
+                .unwrap();
+            let bits = match scalar {
+                Scalar::F64 => float.to_bits(),
+                Scalar::F32 => (float as f32).to_bits().into(),
+                Scalar::Char => random.u64(if is_tame { 0..0x80 } else { 0..0x90 }),
+                _ if is_tame => generate::integer(random) >> shift,
+                _ => (generate::integer(random) as i64 >> shift) as u64,
+            };
+            u128::from(bits).to_le_bytes()[..scalar.size()].to_vec()
+        };
+        let payloads: Vec<_> = (0..count).map(|_| draw()).collect();
+        let records: Vec<_> = payloads.iter().map(|payload| Pending { site: 0, payload }).collect();
+        let is_stable = random.u8(..4) == 0;
+        let render_alone = if is_stable { Plan::render_stable } else { Plan::render };
+        let mut expected = Text::new();
+        for payload in &payloads {
+            render_alone(&plan, payload, &mut expected).unwrap();
+        }
+        let by_columns = render_by_columns(&[&plan], &records, is_stable);
+        let fields = |text: &[u8]| -> Vec<String> {
+            String::from_utf8_lossy(text).split_inclusive(']').map(String::from).collect()
+        };
+        let pairs = fields(&by_columns.text).into_iter().zip(fields(expected.as_bytes()));
+        for (ours, expected) in pairs {
+            assert_eq!(ours, expected, "{format} of {scalar:?}");
+        }
+        assert_eq!(by_columns.text.len(), expected.len());
+        assert!(by_columns.left < 5, "{format} of {scalar:?} was not rendered by columns");
+    });
+}
+
+fn c_field(random: &mut Rng) -> (Kind, String, Scalar) {
+    let scalars =
+        Conversion::ALL.iter().copied().filter(|&conversion| conversion != Conversion::Str);
+    let specifier = generate::specifier(random, &Vec::from_iter(scalars));
+    let floats = Vec::from_iter(Scalar::ALL.iter().copied().filter(|scalar| scalar.is_float()));
+    let any_float = pick(random, &floats);
+    let scalar = match specifier.takes() {
+        Takes::Exactly(Scalar::I32) => pick(random, &[Scalar::I32, Scalar::I32, Scalar::Bool]),
+        Takes::Exactly(scalar) => scalar,
+        Takes::Float => pick(random, &[Scalar::F32, Scalar::F64, any_float]),
+        Takes::Char => pick(random, &[Scalar::U8, Scalar::Char]),
+        Takes::Pointer | Takes::Str => Scalar::Pointer,
+    };
+    (Kind::Printf, specifier.to_string(), scalar)
+}
+
+fn rust_field(random: &mut Rng) -> (Kind, String, Scalar) {
+    let options = [
+        &["", "", "", "<", "^", ">", "·^", "_<", "é>"][..],
+        &["", "", "+"],
+        &["", "", "#"],
+        &["", "", "0"],
+        &["", "", "1", "7", "12", "33", "70"],
+        &["", "", "", ".0", ".1", ".3", ".7", ".8", ".12", ".15", ".16", ".19", ".25"],
+        &["", "", "?", "x", "X", "o", "b", "e", "E", "p", "x?"],
+    ];
+    let options = options.map(|choices| pick(random, choices)).concat();
+    (Kind::Print, format!("{{0:{options}}}"), pick(random, Scalar::ALL))
 }

@@ -81,8 +81,9 @@ fn any_descriptor_and_payload_render_or_fail_cleanly() {
             result.is_ok() || Value::decode_all(&site.arguments, &payload).is_err(),
             "{site:?}"
         );
-        let by_columns = render_by_columns(&[&plan], &[Pending { site: 0, payload: &payload }]);
-        assert!(by_columns.text == text.as_bytes()["before".len()..], "{site:?}");
+        let by_columns =
+            render_by_columns(&[&plan], &[Pending { site: 0, payload: &payload }; 5], false);
+        assert!(by_columns.text == text.as_bytes()["before".len()..].repeat(5), "{site:?}");
         rendered += usize::from(result.is_ok());
     });
     assert!(rendered > 5000, "only {rendered} records rendered");

@@ -134,8 +134,10 @@ pub fn render(plan: &Plan, payload: &[u8]) -> String {
     let mut text = Text::new();
     plan.render(payload, &mut text).unwrap();
     let text = String::from_utf8(text.into_bytes()).unwrap();
-    let by_columns = render_by_columns(&[plan], &[Pending { site: 0, payload }]);
-    assert_eq!(String::from_utf8_lossy(&by_columns.text), text, "by columns, and alone");
+    // Fewer records than this would be left to be rendered alone.
+    const COPIES: usize = 5;
+    let by_columns = render_by_columns(&[plan], &[Pending { site: 0, payload }; COPIES], false);
+    assert_eq!(String::from_utf8_lossy(&by_columns.text), text.repeat(COPIES), "by columns");
     text
 }
 
@@ -146,15 +148,18 @@ pub struct ByColumns {
 }
 
 /// Renders records as a capture does. One that cannot be rendered gives no text.
-pub fn render_by_columns(plans: &[&Plan], records: &[Pending]) -> ByColumns {
-    let mut columns = Columns::new(plans.len(), records.len() as u64);
+pub fn render_by_columns(plans: &[&Plan], records: &[Pending], is_stable: bool) -> ByColumns {
+    let mut columns = Columns::new(plans.len(), is_stable);
     let mut records = records.iter().copied();
     let mut text = Text::new();
     let mut left = 0;
-    while columns.fill(records.by_ref()) || !columns.is_empty() {
+    let render_alone = if is_stable { Plan::render_stable } else { Plan::render };
+    while records.any(|record| columns.fill(record.payload, [record].into_iter()))
+        || !columns.is_empty()
+    {
         columns.render(&|site| Some(plans[usize::from(site)]));
-        while let Some(Pending { site, payload }) = columns.write(&mut text) {
-            _ = plans[usize::from(site)].render(payload, &mut text);
+        while let Some(Pending { site, payload }) = columns.write(&mut text, drop) {
+            _ = render_alone(plans[usize::from(site)], payload, &mut text);
             left += 1;
         }
     }

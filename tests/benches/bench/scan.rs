@@ -20,7 +20,9 @@ pub fn cases(bench: &mut Bench) {
 
 fn compare(case: &mut Case, workload: &Workload) -> Result<Outcome> {
     let input = workload.generate(case)?;
-    let log = crate::render::ours(&input.plans, &input.records(), &mut Text::new())?.output;
+    let log =
+        crate::render::ours(&input.plans, &input.payloads, &input.records(), &mut Text::new())?
+            .output;
     let lines = log
         .split_inclusive(|&byte| byte == b'\n')
         .map(CString::new)

@@ -1,22 +1,37 @@
-//! Renders up to 64 records at once, a step at a time: first each record's first value, then each
-//! record's second, and so on. The step is then decoded once for them all, and its loop is tight.
+//! Renders many records at once, a step at a time: first each record's first value, then each
+//! record's second, and so on. A step is then decoded once for them all, and is a few short loops
+//! over arrays, which the compiler turns into vector instructions.
 //!
-//! Each record has a row of its own to write in. As in a warp, a mask says which rows take part in
-//! a step, so records of several sites, or with different variants, can be mixed in any order.
+//! No step puts its text in place. It adds [pieces](sheet::Piece), which say where that text lies
+//! for each record, and the last stage joins the pieces record by record. So padding and signs move
+//! no digits, and no loop branches on a value's length.
 
-mod row;
-mod values;
+mod digits;
+mod floats;
+mod group;
+mod integers;
+mod join;
+mod padding;
+mod sheet;
+mod simd;
+mod slots;
+mod steps;
+mod strings;
 
-use std::borrow::Cow;
-
-use self::row::{MOST_ROWS, Mask, Row, append, indices, retain};
+use self::group::{Group, Partition};
+use self::sheet::Sheet;
 use super::Plan;
-use super::program::{List, Op, Program};
 use super::text::Text;
-use crate::reader::Reader;
 
-/// A record that has a list of more elements than this is left to be rendered alone.
-const LONGEST_LIST: u64 = 64;
+/// The most records that are rendered at once.
+const ROWS: usize = 256;
+/// A batch is full when it has this many bytes of payloads, so that it stays in the cache.
+const MOST_PAYLOADS: usize = 32 << 10;
+/// A site that has fewer records than this in a batch is quicker to render a record at a time.
+const FEWEST_ROWS: usize = 5;
+
+/// One value for each record of a [`Group`].
+type Column<T> = [T; ROWS];
 
 /// A record that is waiting to be rendered.
 #[derive(Clone, Copy, Debug)]
@@ -31,171 +46,141 @@ pub struct Pending<'a> {
 ///
 /// [`fill`](Self::fill) it, [`render`](Self::render), and [`write`](Self::write) until that returns
 /// `None`. It can then be filled again.
-pub struct Columns<'a> {
-    rows: Vec<Row<'a>>,
-    /// How many rows have a record.
-    filled: usize,
-    /// How many of those have been written out.
+pub struct Columns {
+    sheet: Sheet,
+    /// The batch of records, and their sites.
+    batch: Box<Group>,
+    sites: Box<Column<u16>>,
+    /// For each site, its key while a batch is partitioned.
+    keys_of_sites: Vec<Option<u8>>,
+    /// How many records have been written out.
     written: usize,
-    /// For each site, its rows that have not been rendered.
-    rows_of_site: Vec<Mask>,
-    /// The rows that hold their record's whole text.
-    finished: Mask,
-    /// Where a value goes first if the fast path cannot write it.
-    spare: Text,
 }
 
-impl<'a> Columns<'a> {
-    /// Makes room for the sites that are numbered below `sites`, and for no more rows than `records`.
-    pub fn new(sites: usize, records: u64) -> Self {
+impl Columns {
+    /// Makes room for the sites that are numbered below `sites`. If `is_stable`, its text is that of
+    /// [`Plan::render_stable`].
+    pub fn new(sites: usize, is_stable: bool) -> Self {
         Self {
-            rows: vec![Row::EMPTY; records.clamp(1, MOST_ROWS as u64) as usize],
-            filled: 0,
+            sheet: Sheet::new(is_stable),
+            batch: Box::new(Group::EMPTY),
+            sites: Box::new([0; ROWS]),
+            keys_of_sites: vec![None; sites],
             written: 0,
-            rows_of_site: vec![0; sites],
-            finished: 0,
-            spare: Text::new(),
         }
     }
 
     /// Whether it has no records.
     pub fn is_empty(&self) -> bool {
-        self.filled == 0
+        self.batch.len == 0
     }
 
     /// Takes records until there are no more or it is full, and returns whether it is full.
+    ///
+    /// The payloads must be parts of `bytes`, one after another. They are copied in one piece, with
+    /// whatever lies between them.
     #[inline(always)]
-    pub fn fill(&mut self, mut records: impl Iterator<Item = Pending<'a>>) -> bool {
-        let rows_of_site = &mut self.rows_of_site[..];
-        let mut filled = self.filled;
-        // A site's mask is changed only when a streak of its records ends.
-        let mut site = 0;
-        let mut streak = filled;
-        while let Some(row) = self.rows.get_mut(filled)
-            && let Some(record) = records.next()
+    pub fn fill<'a>(
+        &mut self,
+        bytes: &'a [u8],
+        mut records: impl Iterator<Item = Pending<'a>>,
+    ) -> bool {
+        let Self { sheet, batch, sites, .. } = self;
+        let (batch, sites) = (&mut **batch, &mut **sites);
+        let base = sheet.bytes.len();
+        let mut len = batch.len;
+        let mut end = base;
+        while len < ROWS
+            && end < MOST_PAYLOADS
+            && let Some(Pending { site, payload }) = records.next()
         {
-            if record.site != site {
-                rows_of_site[usize::from(site)] |= below(filled) ^ below(streak);
-                site = record.site;
-                streak = filled;
-            }
-            row.record = record;
-            row.reader = Reader(record.payload);
-            row.end = 0;
-            filled += 1;
+            let start = base + (payload.as_ptr().addr() - bytes.as_ptr().addr());
+            end = start + payload.len();
+            sites[len] = site;
+            batch.starts[len] = start as u32;
+            batch.ends[len] = end as u32;
+            len += 1;
         }
-        if filled > streak {
-            rows_of_site[usize::from(site)] |= below(filled) ^ below(streak);
+        sheet.bytes.push_from(bytes, end - base);
+        batch.len = len;
+        len == ROWS || end >= MOST_PAYLOADS
+    }
+
+    /// How many more records it takes that have this size.
+    #[inline]
+    pub fn room_for(&self, size: usize) -> usize {
+        let bytes = MOST_PAYLOADS.saturating_sub(self.sheet.bytes.len());
+        (ROWS - self.batch.len).min(bytes / size.max(1))
+    }
+
+    /// Takes records of one site that each have `size` of these bytes, and whose payloads start
+    /// `offset` into those. It must have [room](Self::room_for) for them.
+    pub fn fill_alike(&mut self, site: u16, bytes: &[u8], size: usize, offset: usize) {
+        let Self { sheet, batch, sites, .. } = self;
+        let rows = batch.len..batch.len + bytes.len() / size;
+        batch.len = rows.end;
+        let Group { starts, ends, .. } = &mut **batch;
+        let mut position = sheet.position();
+        sheet.bytes.push(bytes);
+        sites[rows.clone()].fill(site);
+        for (start, end) in starts[rows.clone()].iter_mut().zip(&mut ends[rows]) {
+            *start = position + offset as u32;
+            position += size as u32;
+            *end = position;
         }
-        self.filled = filled;
-        filled == self.rows.len()
     }
 
     /// Renders its records. Those of a site that has no plan are left to the caller.
     pub fn render<'p>(&mut self, plan_of_site: &dyn Fn(u16) -> Option<&'p Plan>) {
-        let mut left = below(self.filled);
-        while let Some(first) = indices(left).next() {
-            let site = self.rows[first].record.site;
-            let mask = std::mem::take(&mut self.rows_of_site[usize::from(site)]);
-            left &= !mask;
-            if let Some(plan) = plan_of_site(site).filter(|plan| plan.measured.is_empty()) {
-                self.finished |= self.program(&plan.program, mask);
+        let Self { sheet, batch, keys_of_sites, .. } = self;
+        let sites = &self.sites[..batch.len];
+        let Some(&first_site) = sites.first() else { return };
+        let render_site = |sheet: &mut Sheet, group: &mut Group, site| {
+            let suits = |plan: &&Plan| plan.measured.is_empty() && group.len >= FEWEST_ROWS;
+            match plan_of_site(site).filter(suits) {
+                Some(plan) => steps::run(sheet, group, &plan.program),
+                None => group.give_up(),
             }
+        };
+        batch.rewind();
+        if sites.iter().fold(true, |are_alike, &site| are_alike & (site == first_site)) {
+            render_site(sheet, batch, first_site);
+        } else {
+            let mut keys = [0; ROWS];
+            let mut found = Vec::new();
+            for (key, &site) in keys.iter_mut().zip(sites) {
+                *key = *keys_of_sites[usize::from(site)].get_or_insert_with(|| {
+                    found.push(site);
+                    (found.len() - 1) as u8
+                });
+            }
+            for &site in &found {
+                keys_of_sites[usize::from(site)] = None;
+            }
+            let partition = Partition::new(&keys[..batch.len], found.len());
+            steps::branch(sheet, batch, &partition, &mut |sheet, group, key| {
+                render_site(sheet, group, found[key])
+            });
         }
+        sheet.prepare(batch, 0);
     }
 
-    /// Appends the records' text, in their order. It stops after a record that has none yet, and
-    /// returns it: the caller must render that one alone, and then call this again.
-    pub fn write(&mut self, out: &mut Text) -> Option<Pending<'a>> {
-        let ready = self.finished.unbounded_shr(self.written as u32).trailing_ones() as usize;
-        row::copy_out(&self.rows[self.written..][..ready], out);
-        self.written += ready + 1;
-        if let Some(row) = self.rows[..self.filled].get(self.written - 1) {
-            return Some(row.record);
+    /// Appends the records' text, in their order, and tells `on_end` where each one's ends in `out`.
+    /// It stops at a record that has no text, and returns it: the caller must render that one
+    /// alone, and then call this again.
+    #[inline]
+    pub fn write(&mut self, out: &mut Text, on_end: impl FnMut(usize)) -> Option<Pending<'_>> {
+        let Self { sheet, batch, .. } = self;
+        let first = self.written;
+        let row = batch.next_given_up(first);
+        sheet.write(first..row, out, on_end);
+        if row < batch.len {
+            self.written = row + 1;
+            return Some(Pending { site: self.sites[row], payload: batch.payload(row, sheet) });
         }
-        self.filled = 0;
+        sheet.clear();
+        batch.len = 0;
         self.written = 0;
-        self.finished = 0;
         None
     }
-
-    /// Runs a program on some rows. Like the methods below, it returns those that are not given up.
-    fn program(&mut self, program: &Program, mut mask: Mask) -> Mask {
-        for step in &program.steps {
-            if mask == 0 {
-                break;
-            }
-            mask = match &step.op {
-                Op::Variant(_) | Op::DynamicSpecifier(_) | Op::DynamicPlaceholder(_) => {
-                    let mask = append(&mut self.rows, mask, &step.prefix);
-                    self.choice(&step.op, mask)
-                }
-                Op::List(list) if list.close.is_empty() => {
-                    let mask = append(&mut self.rows, mask, &step.prefix);
-                    self.list(list, mask)
-                }
-                &Op::Seek(start) => {
-                    let mask = append(&mut self.rows, mask, &step.prefix);
-                    retain(mask, |index| {
-                        let row = &mut self.rows[index];
-                        row.reader = row.as_record().argument(start).ok()?;
-                        Some(())
-                    })
-                }
-                Op::List(_) | Op::Grid(_) => 0,
-                _ => values::print(&mut self.rows, mask, step, &mut self.spare),
-            };
-        }
-        append(&mut self.rows, mask, &program.tail)
-    }
-
-    /// Runs on each row the program that its payload chooses.
-    fn choice(&mut self, op: &Op, mask: Mask) -> Mask {
-        struct Branch<'p> {
-            program: &'p Program,
-            mask: Mask,
-        }
-        let mut branches = Vec::<Branch>::new();
-        for index in indices(mask) {
-            let row = &mut self.rows[index];
-            let record = row.as_record();
-            let Ok(Cow::Borrowed(program)) = op.choose(&mut row.reader, &record) else { continue };
-            match branches.iter_mut().find(|branch| std::ptr::eq(branch.program, program)) {
-                Some(branch) => branch.mask |= 1 << index,
-                None => branches.push(Branch { program, mask: 1 << index }),
-            }
-        }
-        branches.iter().fold(0, |done, branch| done | self.program(branch.program, branch.mask))
-    }
-
-    fn list(&mut self, list: &List, mask: Mask) -> Mask {
-        // For each length, the rows whose list has it.
-        let mut of_length = [0 as Mask; LONGEST_LIST as usize + 1];
-        let mut running = 0;
-        for index in indices(mask) {
-            if let Ok(length @ ..=LONGEST_LIST) = list.length(&mut self.rows[index].reader) {
-                of_length[length as usize] |= 1 << index;
-                running |= 1 << index;
-            }
-        }
-        let mut done = 0;
-        for (index, ending) in of_length.into_iter().enumerate() {
-            done |= running & ending;
-            running &= !ending;
-            if running == 0 {
-                break;
-            }
-            if index > 0 {
-                running = append(&mut self.rows, running, &list.separator);
-            }
-            running = self.program(&list.element, running);
-        }
-        done
-    }
-}
-
-/// The rows before this one.
-#[inline(always)]
-fn below(row: usize) -> Mask {
-    !Mask::MAX.unbounded_shl(row as u32)
 }

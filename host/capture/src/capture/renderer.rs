@@ -4,11 +4,11 @@ use gpu_printf_spec::render::{Columns, Pending, Text};
 
 use super::{Capture, record_outside_launch};
 use crate::Kind;
-use crate::store::{Run, Sites, StoredRecord};
+use crate::store::{Alike, Run, SHORT_PREFIX, Sites, StoredRecord};
 
 pub(super) struct Renderer<'a> {
     sites: &'a Sites,
-    columns: Columns<'a>,
+    columns: Columns,
     /// What `columns` has not yet taken of the latest run.
     run: Run<'a>,
     pub text: Text,
@@ -16,7 +16,7 @@ pub(super) struct Renderer<'a> {
 
 impl<'a> Renderer<'a> {
     pub fn new(capture: &'a Capture) -> Self {
-        let columns = Columns::new(capture.sites.len(), capture.len);
+        let columns = Columns::new(capture.sites.len(), false);
         Self { sites: &capture.sites, columns, run: Run::default(), text: Text::new() }
     }
 
@@ -26,7 +26,7 @@ impl<'a> Renderer<'a> {
         let sites = self.sites;
         self.text.clear();
         while self.text.len() < limit {
-            if let Some(Pending { site, payload }) = self.columns.write(&mut self.text) {
+            if let Some(Pending { site, payload }) = self.columns.write(&mut self.text, drop) {
                 let record = record_outside_launch(sites, site, payload);
                 if record.site().kind != Kind::Cell {
                     record.render(false, &mut self.text);
@@ -48,11 +48,18 @@ impl<'a> Renderer<'a> {
     /// Moves records from the run to the columns, and returns whether those are full.
     #[inline(never)]
     fn fill(&mut self) -> bool {
+        std::hint::black_box(
+            self.run.onward().iter().step_by(64).take(128).fold(0, |all, byte| all | byte),
+        );
+        if let Some(Alike { site, size, bytes }) =
+            self.run.take_alike(|size| self.columns.room_for(size))
+        {
+            self.columns.fill_alike(site, bytes, size, SHORT_PREFIX);
+        }
         // A copy can be kept in registers.
         let mut run = self.run.clone();
         let pending = |StoredRecord { site, payload, .. }| Pending { site, payload };
-        let is_full = self.columns.fill(run.take_alike().map(pending))
-            || self.columns.fill(run.by_ref().map(pending));
+        let is_full = self.columns.fill(run.onward(), run.by_ref().map(pending));
         self.run = run;
         is_full
     }

@@ -25,7 +25,7 @@ pub(crate) use merge::Merge;
 pub use names::LaunchName;
 pub(crate) use names::{LaunchNames, order_across_wrap};
 pub use packed::Origin;
-pub(crate) use packed::{BatchWriter, Key, Run, StoredRecord};
+pub(crate) use packed::{Alike, BatchWriter, Key, Run, SHORT_PREFIX, StoredRecord};
 pub(crate) use packer::{Batcher, Packer, merge_overlapping};
 pub use sites::{Entry, Sites};
 pub(crate) use sort::{Sorted, Sorter};

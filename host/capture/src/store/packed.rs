@@ -12,7 +12,7 @@ use crate::cursor::{Cursor, Put};
 /// The size of a run's head.
 pub(super) const HEAD: usize = 28;
 /// The size of a prefix whose three numbers are all below 128, as they nearly always are.
-pub(super) const SHORT_PREFIX: usize = 3;
+pub(crate) const SHORT_PREFIX: usize = 3;
 /// The size of a prefix whose three numbers all take 16 bits.
 const LONGEST_PREFIX: usize = 9;
 
@@ -146,6 +146,13 @@ pub(crate) struct Run<'a> {
     bytes: &'a [u8],
 }
 
+/// Records of one site that all have `size` bytes, of which [`SHORT_PREFIX`] come before the payload.
+pub(crate) struct Alike<'a> {
+    pub site: u16,
+    pub size: usize,
+    pub bytes: &'a [u8],
+}
+
 impl<'a> Run<'a> {
     /// Takes the first run off the front of a packed batch.
     #[inline]
@@ -175,32 +182,37 @@ impl<'a> Run<'a> {
         self.bytes.len()
     }
 
+    /// The bytes of the records that are left.
+    pub fn onward(&self) -> &'a [u8] {
+        self.bytes
+    }
+
     /// The key of its first record.
     #[inline]
     pub fn first_key(&self) -> Option<Key> {
         self.clone().next().map(|record| record.origin.key())
     }
 
-    /// Takes records for as long as they have the first one's site and size. It is quicker than
-    /// `next`, since where a record starts does not wait on reading the one before.
-    #[inline(always)]
-    pub fn take_alike(&mut self) -> impl Iterator<Item = StoredRecord<'a>> {
-        let [site, words] = match *self.bytes {
-            [_, site, words, ..] if site | words < 0x80 => [site, words],
-            _ => [0, 0],
-        };
+    /// Takes the first records for as long as they have the same site and size, and short prefixes.
+    /// `most` says how many are wanted of that size. It is quicker than `next`, since where a record
+    /// starts does not wait on reading the one before.
+    #[inline]
+    pub fn take_alike(&mut self, most: impl FnOnce(usize) -> usize) -> Option<Alike<'a>> {
+        let &[_, site @ ..0x80, words @ ..0x80] = self.bytes.first_chunk()? else { return None };
         let size = SHORT_PREFIX + 4 * usize::from(words);
-        std::iter::from_fn(move || {
-            let (record, rest) = self.bytes.split_at_checked(size)?;
-            let (&[step, ref kind @ ..], payload) = record.split_first_chunk::<SHORT_PREFIX>()?;
-            if step >= 0x80 || *kind != [site, words] {
-                return None;
-            }
-            self.bytes = rest;
-            self.thread = self.thread.wrapping_add(step.into());
-            let origin = Origin { thread: self.thread, ..self.origin };
-            Some(StoredRecord { origin, site: site.into(), payload })
-        })
+        let mut rest = &self.bytes[..self.bytes.len().min(size * most(size))];
+        let whole = rest.len();
+        let mut thread = self.thread;
+        while let Some((record, after)) = rest.split_at_checked(size)
+            && let Some(&[step @ ..0x80, ref kind @ ..]) = record.first_chunk::<SHORT_PREFIX>()
+            && *kind == [site, words]
+        {
+            thread = thread.wrapping_add(step.into());
+            rest = after;
+        }
+        self.thread = thread;
+        let bytes = self.bytes.split_off(..whole - rest.len())?;
+        Some(Alike { site: site.into(), size, bytes })
     }
 
     /// The key of its last record.

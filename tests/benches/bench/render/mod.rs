@@ -31,14 +31,22 @@ pub fn cases(bench: &mut Bench) {
 }
 
 /// Times our renderer, as a capture uses it. A record's site is the index of its plan.
-pub fn ours(plans: &[Plan], records: &[Pending], text: &mut Text) -> Result<Sample<Vec<u8>>> {
+/// The records' payloads lie one after another in `payloads`.
+pub fn ours(
+    plans: &[Plan],
+    payloads: &[u8],
+    records: &[Pending],
+    text: &mut Text,
+) -> Result<Sample<Vec<u8>>> {
     text.clear();
-    let mut columns = Columns::new(plans.len(), records.len() as u64);
-    let mut records = records.iter().copied();
+    let mut columns = Columns::new(plans.len(), false);
+    let mut records = records.iter();
     let sample = timed(|| {
-        while columns.fill(records.by_ref()) || !columns.is_empty() {
+        while let Some(next) = records.as_slice().first() {
+            let start = next.payload.as_ptr().addr() - payloads.as_ptr().addr();
+            columns.fill(&payloads[start..], records.by_ref().copied());
             columns.render(&|site| plans.get(usize::from(site)));
-            while let Some(Pending { site, payload }) = columns.write(text) {
+            while let Some(Pending { site, payload }) = columns.write(text, drop) {
                 plans[usize::from(site)].render(payload, text)?;
             }
         }
@@ -57,14 +65,20 @@ fn beside(
 ) -> Result<Outcome> {
     let records = input.records();
     let mut text = Text::new();
-    let length = ours(&input.plans, &records, &mut text)?.output.len();
+    let length = ours(&input.plans, &input.payloads, &records, &mut text)?.output.len();
     let mut buffer = vec![1; length + 4096];
     let peer = || {
         let sample = timed(|| peer(&input.rows, &mut buffer));
         let output = buffer[..sample.output].to_vec();
         Ok(sample.with_output(output))
     };
-    case.compare(records.len(), "record", name, || ours(&input.plans, &records, &mut text), peer)
+    case.compare(
+        records.len(),
+        "record",
+        name,
+        || ours(&input.plans, &input.payloads, &records, &mut text),
+        peer,
+    )
 }
 
 fn snprintf(formats: &[CString], rows: &[Row], out: &mut [u8]) -> usize {

@@ -73,7 +73,13 @@ fn compare(
         let sample = timed(|| values.iter().try_for_each(|values| peer(values, &mut string)));
         Ok(sample.transpose()?.with_output(string.clone().into_bytes()))
     };
-    case.compare(count, "record", "write!", || super::ours(&plans, &records, &mut text), peer)
+    case.compare(
+        count,
+        "record",
+        "write!",
+        || super::ours(&plans, &payloads, &records, &mut text),
+        peer,
+    )
 }
 
 impl Values {

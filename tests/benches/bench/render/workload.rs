@@ -94,7 +94,7 @@ pub const WORKLOADS: &[Workload] = &[
 pub struct Input {
     pub rows: Vec<Row>,
     pub plans: Vec<Plan>,
-    payloads: Vec<u8>,
+    pub payloads: Vec<u8>,
     spans: Vec<Range<usize>>,
 }
 

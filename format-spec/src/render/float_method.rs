@@ -1,17 +1,16 @@
-//! Chooses the fast path for a float. Each has two stages: it rounds the value to decimal digits,
+//! Chooses a quick method to print a float's magnitude. Each has two stages: it rounds the value to decimal digits,
 //! and then lays those out.
 
-use crate::render::decimal::{self, Binary, LONG, MAX_FRACTION, SHORT, ShortFixed};
-use crate::render::float::{Float, Notation};
-use crate::render::float_hex::HEX_PLACES;
-use crate::render::text::Scratch;
+use super::decimal::{self, Binary, LONG, MAX_FRACTION, SHORT};
+use super::float::{Float, Notation};
+use super::float_hex::HEX_PLACES;
+use super::text::Scratch;
 use crate::tags::Scalar;
 
 /// A notation, and whether its digits are few, as an `f32` has, or as many as an `f64` has.
 #[derive(Clone, Copy, Debug)]
-pub(in crate::render) enum Method {
-    ShortFixed,
-    LongFixed,
+pub(super) enum Method {
+    Fixed,
     ShortScientific,
     LongScientific,
     ShortGeneral,
@@ -22,21 +21,21 @@ pub(in crate::render) enum Method {
 }
 
 /// A way to run the two stages of any method. Either gives `None` for a value that it cannot do.
-pub(in crate::render) trait FloatRunner {
+pub(super) trait FloatRunner {
     type Output;
 
-    /// `round` takes a float's magnitude. `write` takes whether it is negative and what `round` gave,
-    /// and returns the length of its text.
+    /// `round` takes a float's magnitude. `write` takes what that gave, and returns the length of
+    /// its text.
     fn run<Rounded: Copy + Default>(
         self,
         round: impl Fn(f64) -> Option<Rounded>,
-        write: impl Fn(&mut Scratch, bool, Rounded) -> Option<usize>,
+        write: impl Fn(&mut Scratch, Rounded) -> Option<usize>,
     ) -> Self::Output;
 }
 
 struct OneFloat<'s> {
     scratch: &'s mut Scratch,
-    value: f64,
+    magnitude: f64,
 }
 
 impl FloatRunner for OneFloat<'_> {
@@ -46,9 +45,9 @@ impl FloatRunner for OneFloat<'_> {
     fn run<Rounded>(
         self,
         round: impl Fn(f64) -> Option<Rounded>,
-        write: impl Fn(&mut Scratch, bool, Rounded) -> Option<usize>,
+        write: impl Fn(&mut Scratch, Rounded) -> Option<usize>,
     ) -> Option<usize> {
-        write(self.scratch, self.value.is_sign_negative(), round(self.value.abs())?)
+        write(self.scratch, round(self.magnitude)?)
     }
 }
 
@@ -57,8 +56,7 @@ impl Method {
     #[inline]
     pub fn of(float: &Float) -> Option<Self> {
         Some(match (float.notation, usize::from(float.precision)) {
-            (Notation::Fixed, ..=ShortFixed::MOST_PLACES) => Self::ShortFixed,
-            (Notation::Fixed, ..=MAX_FRACTION) => Self::LongFixed,
+            (Notation::Fixed, ..=MAX_FRACTION) => Self::Fixed,
             (Notation::Scientific, ..SHORT) => Self::ShortScientific,
             (Notation::Scientific, ..LONG) => Self::LongScientific,
             (Notation::General, ..=SHORT) => Self::ShortGeneral,
@@ -73,10 +71,10 @@ impl Method {
         })
     }
 
-    /// Writes one value, and returns the length of its text.
-    #[inline(never)]
-    pub fn once(self, float: &Float, scratch: &mut Scratch, value: f64) -> Option<usize> {
-        self.run(*float, OneFloat { scratch, value })
+    /// Writes one magnitude, and returns the length of its text.
+    #[inline]
+    pub fn once(self, float: &Float, scratch: &mut Scratch, magnitude: f64) -> Option<usize> {
+        self.run(*float, OneFloat { scratch, magnitude })
     }
 
     /// Gives `runner` the two stages.
@@ -88,20 +86,13 @@ impl Method {
                     #[inline(always)]
                     move |$magnitude| $round,
                     #[inline(always)]
-                    move |scratch, is_negative, rounded| {
-                        let at = float.sign(scratch, is_negative);
-                        $write(&float, scratch, at, rounded)
-                    },
+                    move |scratch, rounded| $write(&float, scratch, 0, rounded),
                 )
             };
         }
         let precision = usize::from(float.precision);
         match self {
-            Self::ShortFixed => {
-                let fixed = ShortFixed::with_places(precision);
-                stages!(|value| fixed.split(value), Float::short_fixed)
-            }
-            Self::LongFixed => stages!(|value| decimal::split(value, precision), Float::long_fixed),
+            Self::Fixed => stages!(|value| decimal::split(value, precision), Float::fixed),
             Self::ShortScientific => {
                 stages!(
                     |value| decimal::round::<SHORT>(value, precision + 1),

@@ -1,0 +1,275 @@
+//! Prints a column of floats.
+
+use std::iter::zip;
+
+use half::slice::{HalfBitsSliceExt, HalfFloatSliceExt};
+use half::{bf16, f16};
+
+use super::digits::{Base, Digits};
+use super::group::Group;
+use super::sheet::{Scratch, Sheet};
+use super::simd::vectorized;
+use super::{Column, ROWS, padding};
+use crate::powers::TEN;
+use crate::render::decimal::{self, FixedPoint, MAX_FRACTION, SHIFTER};
+use crate::render::float::{self, Float, Notation};
+use crate::render::float_method::{FloatRunner, Method};
+use crate::render::padding::{Padding, Zeros};
+use crate::render::text::{self, CHUNK};
+use crate::tags::Scalar;
+
+/// With up to this many places, every fraction that is halfway between two results is an `f64`.
+const MOST_SCALED_PLACES: usize = 15;
+/// With up to this many, scaling the fraction of an `f32` is exact.
+const MOST_EXACT_PLACES: usize = 12;
+
+/// Returns `None`, and has then done nothing, if the column must be printed a row at a time.
+pub(super) fn print(
+    sheet: &mut Sheet,
+    scratch: &mut Scratch,
+    group: &mut Group,
+    float: &Float,
+    padding: Padding,
+) -> Option<()> {
+    let lanes = group.lanes();
+    let bytes = sheet.bytes.with_slack(CHUNK);
+    let hides_nan_sign = sheet.is_stable || !float.is_c_style;
+    let (has_negative, are_finite) = vectorized(
+        #[inline(always)]
+        || {
+            group.peek(bytes, &mut scratch.words);
+            widen(float.scalar, &scratch.words[..lanes], &mut scratch.floats[..lanes]);
+            take_signs(scratch, lanes, hides_nan_sign)
+        },
+    );
+    // In these cases a row's sign or zeros would not be in the place where the others have theirs.
+    let is_hex = matches!(float.notation, Notation::Hex | Notation::ShortestHex);
+    let is_irregular = padding.zeros == Zeros::BeforeDigits && (is_hex || !are_finite)
+        || !are_finite && hides_nan_sign && float.positive_sign.is_some();
+    if is_irregular {
+        return None;
+    }
+    group.skip(float.scalar.size());
+
+    let first = sheet.pieces.len();
+    let mut is_left = [true; ROWS];
+    if float.notation == Notation::Fixed && usize::from(float.precision) <= MAX_FRACTION {
+        fixed(sheet, scratch, lanes, float, &mut is_left);
+    } else {
+        let piece = sheet.blank();
+        sheet.pieces.push(piece);
+        if let Some(method) = Method::of(float) {
+            let magnitudes = &scratch.floats[..group.len];
+            method.run(*float, Stages { sheet, magnitudes, is_left: &mut is_left });
+        }
+    }
+    let rows = &mut [0; ROWS];
+    let left = chosen(&is_left[..group.len], rows);
+    if !left.is_empty() {
+        sheet.close_slots(0);
+    }
+    for &row in left {
+        let row = usize::from(row);
+        let start = sheet.position();
+        float.write_exact(scratch.floats[row], &mut sheet.bytes);
+        let len = sheet.position() - start;
+        for piece in &mut sheet.pieces[first..] {
+            piece.starts[row] = start;
+            piece.lens[row] = 0;
+        }
+        sheet.pieces[first].lens[row] = len;
+    }
+    let positive = float.positive_sign.map(u8::from);
+    let positive = positive.as_slice();
+    let leads = [positive, if has_negative { b"-" } else { positive }];
+    padding::finish(sheet, scratch, lanes, first, leads, padding);
+    Some(())
+}
+
+#[inline(always)]
+fn widen(scalar: Scalar, words: &[u64], floats: &mut [f64]) {
+    let pairs = floats.iter_mut().zip(words);
+    match scalar {
+        Scalar::F64 => pairs.for_each(|(float, &word)| *float = f64::from_bits(word)),
+        Scalar::F32 => pairs.for_each(|(float, &word)| *float = f32::from_bits(word as u32).into()),
+        _ => widen_narrow(scalar, words, floats),
+    }
+}
+
+#[inline(never)]
+fn widen_narrow(scalar: Scalar, words: &[u64], floats: &mut [f64]) {
+    let mut halves = [0; ROWS];
+    let halves = &mut halves[..words.len()];
+    for (half, &word) in halves.iter_mut().zip(words) {
+        *half = word as u16;
+    }
+    match scalar {
+        Scalar::F16 => halves.reinterpret_cast::<f16>().convert_to_f64_slice(floats),
+        Scalar::Bf16 => {
+            for (float, &half) in floats.iter_mut().zip(&*halves) {
+                *float = bf16::from_bits(half).to_f32().into();
+            }
+        }
+        _ => {
+            for (float, half) in floats.iter_mut().zip(halves) {
+                *float = float::widen_narrow(scalar, &half.to_le_bytes()).unwrap_or_default();
+            }
+        }
+    }
+}
+
+/// Leaves each row its magnitude. Returns whether any is negative, and whether all are finite.
+#[inline(always)]
+fn take_signs(scratch: &mut Scratch, lanes: usize, hides_nan_sign: bool) -> (bool, bool) {
+    let mut has_negative = false;
+    let mut are_finite = true;
+    for (value, is_negative) in scratch.floats[..lanes].iter_mut().zip(&mut scratch.has_second_lead)
+    {
+        *is_negative = value.is_sign_negative() & !(hides_nan_sign & value.is_nan());
+        *value = value.abs();
+        has_negative |= *is_negative;
+        are_finite &= *value < f64::INFINITY;
+    }
+    (has_negative, are_finite)
+}
+
+/// The rows whose flags are set, found with no branch on each.
+fn chosen<'r>(flags: &[bool], rows: &'r mut Column<u8>) -> &'r [u8] {
+    let mut count = 0;
+    if flags.iter().fold(false, |any, &flag| any | flag) {
+        for (row, &flag) in flags.iter().enumerate() {
+            rows[count % ROWS] = row as u8;
+            count += usize::from(flag);
+        }
+    }
+    &rows[..count]
+}
+
+/// Adds the pieces for fixed notation. It leaves the rows that are very large or not finite.
+fn fixed(
+    sheet: &mut Sheet,
+    scratch: &mut Scratch,
+    lanes: usize,
+    float: &Float,
+    is_left: &mut Column<bool>,
+) {
+    let Scratch { words: wholes, more_words: fractions, floats, counts, .. } = scratch;
+    let places = usize::from(float.precision);
+    if places <= MOST_SCALED_PLACES {
+        let scale = TEN[places] as f64;
+        let is_exact = float.scalar != Scalar::F64 && places <= MOST_EXACT_PLACES;
+        let rows =
+            floats[..lanes].iter().zip(&mut *is_left).zip(wholes.iter_mut().zip(&mut *fractions));
+        vectorized(
+            #[inline(always)]
+            move || {
+                for ((&magnitude, is_left), (whole, fraction)) in rows {
+                    let (number, is_tie) = split_by_scaling(magnitude, scale);
+                    *whole = number.whole;
+                    *fraction = number.fraction;
+                    let is_small = magnitude < SHIFTER / 2.0;
+                    *is_left = !is_small | (is_tie & !is_exact);
+                }
+            },
+        );
+    }
+    for &row in chosen(&is_left[..lanes], &mut [0; ROWS]) {
+        let row = usize::from(row);
+        let number = decimal::split(floats[row], places);
+        is_left[row] = number.is_none();
+        FixedPoint { whole: wholes[row], fraction: fractions[row] } = number.unwrap_or_default();
+    }
+    let [wholes, fractions] = [wholes, fractions].map(|column| &mut column[..lanes]);
+    let digits = |least, places| Digits { base: Base::Ten, least, places };
+    let places = places as u32;
+    if places == 0 && !float.alternate {
+        digits(1, None).write(sheet, wholes, counts);
+    } else if vectorized(
+        #[inline(always)]
+        || unite(wholes, fractions, places + 1),
+    ) {
+        digits(places + 2, Some(places)).write(sheet, wholes, counts);
+    } else {
+        digits(1, None).write(sheet, wholes, counts);
+        sheet.close_slots(0);
+        digits(places + 1, Some(places)).write(sheet, fractions, counts);
+    }
+}
+
+/// Appends its fraction to each whole number, as so many digits. It does nothing, and returns false,
+/// if any result would be too large.
+#[inline(always)]
+fn unite(wholes: &mut [u64], fractions: &[u64], count: u32) -> bool {
+    let highest = wholes.iter().fold(0, |highest, &whole| whole.max(highest));
+    let scale = TEN.get(count as usize).copied();
+    let Some(scale) = scale.filter(|scale| scale.checked_mul(highest + 1).is_some()) else {
+        return false;
+    };
+    zip(wholes, fractions).for_each(|(whole, fraction)| *whole = *whole * scale + fraction);
+    true
+}
+
+/// Rounds a magnitude below 2^51 to a multiple of `1 / scale`, and says whether that met a tie.
+///
+/// Only the product is inexact. Rounding can take it to a tie, but never past one.
+#[inline(always)]
+fn split_by_scaling(magnitude: f64, scale: f64) -> (FixedPoint, bool) {
+    let as_integer = |shifted: f64| shifted.to_bits().wrapping_sub(SHIFTER.to_bits());
+    let nearest = magnitude + SHIFTER - SHIFTER;
+    // With no places, a tie goes to the even whole number, which `nearest` is already.
+    let whole = if (nearest > magnitude) & (scale > 1.0) { nearest - 1.0 } else { nearest };
+    let scaled = if scale > 1.0 { (magnitude - whole) * scale } else { 0.0 };
+    let fraction = scaled + SHIFTER - SHIFTER;
+    let carries = fraction == scale;
+    let number = FixedPoint {
+        whole: as_integer(whole + SHIFTER).wrapping_add(carries.into()),
+        fraction: if carries { 0 } else { as_integer(fraction + SHIFTER) },
+    };
+    (number, (fraction - scaled).abs() == 0.5)
+}
+
+/// Runs each of a method's two stages as a loop of its own, and fills in the sheet's last piece. A
+/// processor overlaps the rows of a short loop, while all the work on one float is too long a chain.
+struct Stages<'a> {
+    sheet: &'a mut Sheet,
+    magnitudes: &'a [f64],
+    is_left: &'a mut Column<bool>,
+}
+
+impl FloatRunner for Stages<'_> {
+    type Output = ();
+
+    #[inline(never)]
+    fn run<Rounded: Copy + Default>(
+        self,
+        round: impl Fn(f64) -> Option<Rounded>,
+        write: impl Fn(&mut text::Scratch, Rounded) -> Option<usize>,
+    ) {
+        /// No method writes more than this for one magnitude.
+        const LONGEST: usize = 64;
+        let Self { sheet, magnitudes, is_left } = self;
+        let mut rounded = [Rounded::default(); ROWS];
+        for ((&magnitude, rounded), is_left) in
+            magnitudes.iter().zip(&mut rounded).zip(&mut *is_left)
+        {
+            let number = round(magnitude);
+            *is_left = number.is_none();
+            *rounded = number.unwrap_or_default();
+        }
+        let start = sheet.position();
+        let piece = sheet.pieces.last_mut().expect("the caller has added it");
+        let room = sheet.bytes.room(LONGEST * magnitudes.len() + size_of::<text::Scratch>());
+        let mut end = 0;
+        for row in 0..magnitudes.len().min(ROWS) {
+            let scratch = room[end..].first_chunk_mut().expect("there is room for every row");
+            let len = write(scratch, rounded[row]).unwrap_or_else(|| {
+                is_left[row] = true;
+                0
+            });
+            piece.starts[row] = start + end as u32;
+            piece.lens[row] = len as u32;
+            end += len;
+        }
+        sheet.bytes.advance(end);
+    }
+}

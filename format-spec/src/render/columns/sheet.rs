@@ -1,0 +1,113 @@
+//! The bytes that a batch's text is made of, and the pieces that say which of them each row has.
+
+use super::slots::Slots;
+use super::{Column, ROWS};
+use crate::render::text::Text;
+
+/// For each row of a group, a span of the sheet's bytes.
+#[repr(align(64))]
+pub(super) struct Piece {
+    pub starts: Column<u32>,
+    pub lens: Column<u32>,
+    /// Joining reads the same row of every piece. With a size that is a power of two, those would
+    /// all fall in a few sets of the cache.
+    _skew: [u8; 64],
+}
+
+/// Arrays that a step may use as it likes. They are kept so that it need not clear its own.
+#[repr(align(64))]
+pub(super) struct Scratch {
+    pub words: Column<u64>,
+    pub more_words: Column<u64>,
+    pub floats: Column<f64>,
+    pub counts: Column<u32>,
+    /// Which of its two [leads](super::padding::Leads) each row has.
+    pub has_second_lead: Column<bool>,
+}
+
+pub(super) struct Sheet {
+    /// The payloads, and then the literals and the values' text, in no order.
+    pub bytes: Text,
+    /// A row's text is its spans of these, one after another. They are boxed so that one can be
+    /// inserted cheaply.
+    #[expect(clippy::vec_box)]
+    pub pieces: Vec<Box<Piece>>,
+    #[expect(clippy::vec_box)]
+    pub unused: Vec<Box<Piece>>,
+    pub slots: Slots,
+    /// Text that every row has after its last piece. The next piece may take it along.
+    pub literal: Vec<u8>,
+    /// How many bytes the prepared pieces have in all, and how many their longest span has.
+    pub total: usize,
+    pub longest: u32,
+    scratch: Option<Box<Scratch>>,
+    pub is_stable: bool,
+}
+
+impl Sheet {
+    pub fn new(is_stable: bool) -> Self {
+        Self {
+            bytes: Text::new(),
+            pieces: Vec::new(),
+            unused: Vec::new(),
+            slots: Slots::default(),
+            literal: Vec::new(),
+            total: 0,
+            longest: 0,
+            scratch: None,
+            is_stable,
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.bytes.clear();
+        self.drop_pieces(0);
+    }
+
+    /// Removes the pieces from this index on.
+    pub fn drop_pieces(&mut self, first: usize) {
+        self.unused.extend(self.pieces.drain(first..));
+    }
+
+    /// A piece to fill in. Until then its spans mean nothing.
+    pub fn blank(&mut self) -> Box<Piece> {
+        let new = || Box::new(Piece { starts: [0; ROWS], lens: [0; ROWS], _skew: [0; 64] });
+        self.unused.pop().unwrap_or_else(new)
+    }
+
+    /// Lends the scratch arrays to `work`.
+    pub fn with_scratch<R>(&mut self, work: impl FnOnce(&mut Self, &mut Scratch) -> R) -> R {
+        let mut scratch = self.scratch.take().unwrap_or_else(|| {
+            Box::new(Scratch {
+                words: [0; ROWS],
+                more_words: [0; ROWS],
+                floats: [0.0; ROWS],
+                counts: [0; ROWS],
+                has_second_lead: [false; ROWS],
+            })
+        });
+        let result = work(self, &mut scratch);
+        self.scratch = Some(scratch);
+        result
+    }
+
+    /// Where the next bytes will go.
+    #[inline(always)]
+    pub fn position(&self) -> u32 {
+        self.bytes.len() as u32
+    }
+
+    /// Makes the literal text a piece of its own, at this index.
+    #[inline(always)]
+    pub fn insert_literal(&mut self, index: usize, lanes: usize) {
+        if self.literal.is_empty() {
+            return;
+        }
+        let mut piece = self.blank();
+        piece.starts[..lanes].fill(self.position());
+        piece.lens[..lanes].fill(self.literal.len() as u32);
+        self.pieces.insert(index, piece);
+        self.bytes.push(&self.literal);
+        self.literal.clear();
+    }
+}
