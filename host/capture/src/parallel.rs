@@ -54,12 +54,21 @@ fn schedule(
         }
         return;
     }
-    let width = (2 * rayon::current_num_threads()).min(MOST_JOBS);
+    // The caller works too, so that there are no more busy threads than cores. Otherwise it would
+    // often wait for a core, and only it can fill and take.
+    let most_helpers = rayon::current_num_threads() - 1;
+    let width = (4 + 2 * most_helpers).min(MOST_JOBS);
+    let queue = &Mutex::new(Queue::default());
+    let run = &|(slot, done): (usize, Arc<Once>)| done.call_once(|| work(slot));
     rayon::in_place_scope(|scope| {
         let start = |slot| {
             let done = Arc::new(Once::new());
-            let shared = done.clone();
-            scope.spawn(move |_| shared.call_once(|| work(slot)));
+            let mut locked = lock(queue);
+            locked.waiting.push_back((slot, done.clone()));
+            if locked.helpers < most_helpers {
+                locked.helpers += 1;
+                scope.spawn(|_| std::iter::from_fn(|| lock(queue).next_or_leave()).for_each(run));
+            }
             done
         };
         let mut running = VecDeque::from([start(0), start(1)]);
@@ -69,14 +78,33 @@ fn schedule(
                 filled += 1;
             }
             let Some(oldest) = running.pop_front() else { return };
+            let next = || lock(queue).waiting.pop_front();
+            std::iter::from_fn(|| (!oldest.is_completed()).then(next)?).for_each(run);
             // This panics if the job did.
             oldest.wait();
             if !take(taken % width) {
-                return;
+                return lock(queue).waiting.clear();
             }
             taken += 1;
         }
     });
+}
+
+/// The jobs that no thread has begun, each as its slot and what tells that it is done.
+#[derive(Default)]
+struct Queue {
+    waiting: VecDeque<(usize, Arc<Once>)>,
+    /// How many threads of the pool are taking jobs from it.
+    helpers: usize,
+}
+
+impl Queue {
+    /// A helper's next job. A helper never waits, since other callers may need the pool's thread.
+    fn next_or_leave(&mut self) -> Option<(usize, Arc<Once>)> {
+        let next = self.waiting.pop_front();
+        self.helpers -= usize::from(next.is_none());
+        next
+    }
 }
 
 /// Whether the pool's threads are this process's. A forked child has none of its parent's, and
