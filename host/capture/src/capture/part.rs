@@ -9,7 +9,7 @@ use crate::store::{Merge, Run};
 /// Records that follow one another in a capture. Iterating over it uses it up.
 #[derive(Clone)]
 pub(crate) struct Part<'a> {
-    reader: RunReader<'a>,
+    pub reader: RunReader<'a>,
     /// The runs after the one that is being read.
     pub runs: VecDeque<Run<'a>>,
 }

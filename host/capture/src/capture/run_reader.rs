@@ -5,7 +5,7 @@ use super::{Capture, Record};
 use crate::store::{Run, StoredRecord};
 
 #[derive(Clone)]
-pub(super) struct RunReader<'a> {
+pub(crate) struct RunReader<'a> {
     capture: &'a Capture,
     /// What is left of the run that is being read, and its launch.
     pub run: Run<'a>,
@@ -23,6 +23,11 @@ impl<'a> RunReader<'a> {
         while self.run.size() == 0 {
             self.begin_run(&mut next_run)?;
         }
+        self.next_in_run()
+    }
+
+    #[inline(always)]
+    pub fn next_in_run(&mut self) -> Option<Record<'a>> {
         let StoredRecord { origin, site, payload } = self.run.next()?;
         Some(Record::new(&self.capture.sites, site, origin, payload).in_launch(self.launch))
     }

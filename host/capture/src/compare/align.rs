@@ -96,6 +96,7 @@ fn part_pairs<'a>(
             (None, None) => return,
             (Some(x), Some(y)) if key(x) == key(y) => {
                 if class(0, x) == class(1, y) && visitor.visit_if_matching([x, y]) {
+                    visit_matching([first_part, second_part], classes, visitor);
                     first = first_part.next();
                     second = second_part.next();
                     continue;
@@ -121,6 +122,26 @@ fn part_pairs<'a>(
             }
         }
     }
+}
+
+/// Goes on through two runs of the same block for as long as their records match, as nearly all do.
+#[inline(never)]
+fn visit_matching<'a>(
+    [first, second]: [&mut Part<'a>; 2],
+    [first_classes, second_classes]: &[Vec<usize>; 2],
+    visitor: &mut impl Visitor<'a>,
+) {
+    let mut ahead = [first.reader.clone(), second.reader.clone()];
+    let mut runs = [first.reader.run.clone(), second.reader.run.clone()];
+    while let Some(x) = ahead[0].next_in_run()
+        && let Some(y) = ahead[1].next_in_run()
+        && x.origin.thread == y.origin.thread
+        && first_classes[x.site_number()] == second_classes[y.site_number()]
+        && visitor.visit_if_matching([&x, &y])
+    {
+        runs = [ahead[0].run.clone(), ahead[1].run.clone()];
+    }
+    [first.reader.run, second.reader.run] = runs;
 }
 
 fn thread_pairs<'a>(sides: [&[Classed<'a>]; 2], rules: &Rules, visitor: &mut impl Visitor<'a>) {

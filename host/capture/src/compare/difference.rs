@@ -1,11 +1,9 @@
 //! Where two captures part, and how far apart each site's values are.
 
-use std::cell::RefCell;
-
 use super::align::{Visitor, pairs};
-use super::printed::Digits;
+use super::judge::{Judge, Verdict, have_same_types};
 use super::{Gap, Rules};
-use crate::{Capture, Finding, Record, Shape, Site, Value};
+use crate::{Capture, Finding, Record, Site, Value};
 
 /// What [`Capture::compare`] found. `Display` shows it, with `<` for the first capture and `>` for
 /// the second.
@@ -76,14 +74,14 @@ impl Capture {
         for (index, entry) in sites.iter().enumerate() {
             twins.entry(entry.site).or_insert(index);
         }
+        let judges: Vec<_> = self.sites().map(|site| Judge::new(site, rules)).collect();
         let mut counter = Counter {
-            rules,
+            judges: &judges,
             homes: other.sites().map(|site| twins[site]).collect(),
             alike: vec![None; sites.len()],
-            digits: self.sites().map(Digits::of_arguments).collect(),
             sites,
             first: None,
-            scratch: RefCell::default(),
+            verdicts: Vec::new(),
         };
         pairs(captures, rules, with_host_lines, &mut counter);
         let Counter { mut sites, first, .. } = counter;
@@ -108,7 +106,8 @@ fn count_host_lines(capture: &Capture) -> u64 {
 /// Sums up the pairs.
 #[derive(Clone)]
 struct Counter<'a, 'r> {
-    rules: &'r Rules,
+    /// One for each site of the first capture.
+    judges: &'r [Judge<'r>],
     /// The first capture's sites, and then the second's.
     sites: Vec<SiteDifference<'a>>,
     /// For each site of the second capture, the index in `sites` at which its unpaired records
@@ -117,22 +116,19 @@ struct Counter<'a, 'r> {
     /// For each site of the first capture, the last site of the second that was found to have the
     /// same argument types. It saves comparing the types for each record.
     alike: Vec<Option<u16>>,
-    /// For each site of the first capture, how precisely its arguments were printed.
-    digits: Vec<Vec<Digits>>,
     first: Option<Parting<'a>>,
-    /// Per-argument counts for a trial comparison, which are discarded unless the pair is accepted.
-    scratch: RefCell<Vec<ArgumentDifference>>,
+    /// Those of a pair that counts only if it turns out to match.
+    verdicts: Vec<Verdict>,
 }
 
 impl Counter<'_, '_> {
-    /// Whether two records have the same types and bytes.
-    #[inline]
-    fn are_identical(&mut self, [a, b]: [&Record; 2]) -> bool {
+    #[inline(always)]
+    fn have_same_types(&mut self, [a, b]: [&Record; 2]) -> bool {
         let known = &mut self.alike[a.site_number()];
-        if *known != Some(b.number) && shapes(a.site()).eq(shapes(b.site())) {
+        if *known != Some(b.number) && have_same_types(a.site(), b.site()) {
             *known = Some(b.number);
         }
-        *known == Some(b.number) && a.payload() == b.payload()
+        *known == Some(b.number)
     }
 }
 
@@ -140,11 +136,11 @@ impl<'a> Visitor<'a> for Counter<'a, '_> {
     fn count(&mut self, records: [Option<Record>; 2]) -> bool {
         match records {
             [Some(a), Some(b)] => {
-                let are_identical = self.are_identical([&a, &b]);
+                let have_same_types = self.have_same_types([&a, &b]);
                 let site = &mut self.sites[a.site_number()];
-                let digits = &self.digits[a.site_number()];
                 site.paired += 1;
-                if are_identical || matches(self.rules, [a, b], digits, &mut site.arguments, None) {
+                let judge = &self.judges[a.site_number()];
+                if judge.matches([&a, &b], have_same_types, |verdict| site.add(verdict)) {
                     return true;
                 }
                 site.differing += 1;
@@ -161,32 +157,30 @@ impl<'a> Visitor<'a> for Counter<'a, '_> {
             return;
         }
         let mut arguments = Vec::new();
-        if let [Some(a), Some(b)] = records {
-            let mut tallies = vec![ArgumentDifference::default(); a.site().arguments.len()];
-            let digits = &self.digits[a.site_number()];
-            matches(self.rules, [a, b], digits, &mut tallies, Some(&mut arguments));
+        if let [Some(a), Some(b)] = &records
+            && let (Ok(ours), Ok(theirs)) = (a.values(), b.values())
+        {
+            let have_same_types = self.have_same_types([a, b]);
+            self.judges[a.site_number()].matches([a, b], have_same_types, |verdict| {
+                let Verdict { argument, is_match: false, gap } = verdict else { return };
+                let values = [&ours, &theirs].map(|values| values[argument].clone());
+                arguments.push((&*a.site().arguments[argument].name, values, gap));
+            });
         }
         self.first = Some(Parting { records, arguments });
     }
 
-    #[inline]
+    #[inline(always)]
     fn visit_if_matching(&mut self, records: [&Record<'a>; 2]) -> bool {
-        let are_identical = self.are_identical(records);
-        let site = &mut self.sites[records[0].site_number()];
-        if !are_identical {
-            let tallies = self.scratch.get_mut();
-            tallies.clone_from(&site.arguments);
-            if !matches(
-                self.rules,
-                records.map(|record| *record),
-                &self.digits[records[0].site_number()],
-                tallies,
-                None,
-            ) {
-                return false;
-            }
-            std::mem::swap(tallies, &mut site.arguments);
+        let have_same_types = self.have_same_types(records);
+        let Self { judges, sites, verdicts, .. } = self;
+        let number = records[0].site_number();
+        verdicts.clear();
+        if !judges[number].matches(records, have_same_types, |verdict| verdicts.push(verdict)) {
+            return false;
         }
+        let site = &mut sites[number];
+        verdicts.iter().for_each(|&verdict| site.add(verdict));
         site.paired += 1;
         true
     }
@@ -208,70 +202,10 @@ impl<'a> Visitor<'a> for Counter<'a, '_> {
     }
 
     fn are_matching(&self, [a, b]: [Record; 2]) -> bool {
-        // Equal bytes need no decoding, and match even if damage has made them unreadable.
-        if a.payload() == b.payload() && shapes(a.site()).eq(shapes(b.site())) {
-            return true;
-        }
-        let tallies = &mut *self.scratch.borrow_mut();
-        tallies.resize(a.site().arguments.len(), ArgumentDifference::default());
-        matches(self.rules, [a, b], &self.digits[a.site_number()], tallies, None)
+        let have_same_types =
+            self.alike[a.site_number()] == Some(b.number) || have_same_types(a.site(), b.site());
+        self.judges[a.site_number()].matches([&a, &b], have_same_types, drop)
     }
-}
-
-fn shapes(site: &Site) -> impl Iterator<Item = &Shape> {
-    site.arguments.iter().map(|argument| &argument.shape)
-}
-
-/// Whether two records match. `digits` are those of the first one's site. It adds to `tallies`, and lists what differs in `differing`.
-fn matches<'a>(
-    rules: &Rules,
-    [a, b]: [Record<'a>; 2],
-    digits: &[Digits],
-    tallies: &mut [ArgumentDifference],
-    mut differing: Option<&mut Vec<(&'a str, [Value<'a>; 2], Gap)>>,
-) -> bool {
-    let mut all_match = true;
-    // The digits serve to guess a float's type. A record from the ring states its type.
-    let digits = if b.site().is_scanned { digits } else { &[] };
-    let mut judge = |index: usize, x: &Value<'a>, y: &Value<'a>| {
-        let name = &a.site().arguments[index].name;
-        let tally = &mut tallies[index];
-        let mut gap = Gap::default();
-        if !rules.redacts(name) && !rules.judge_printed(x, y, digits.get(index).copied(), &mut gap)
-        {
-            all_match = false;
-            tally.differing += 1;
-            if let Some(differing) = &mut differing {
-                differing.push((name, [x.clone(), y.clone()], gap));
-            }
-        }
-        tally.gap.widen(gap);
-    };
-    let pairs = || shapes(a.site()).zip(shapes(b.site()));
-    if pairs().all(|pair| matches!(pair, (Shape::Scalar(x), Shape::Scalar(y)) if x == y)) {
-        // Only the scalars whose bytes differ need decoding.
-        let mut ours = a.payload();
-        let mut theirs = b.payload();
-        for (index, shape) in shapes(a.site()).enumerate() {
-            let &Shape::Scalar(scalar) = shape else { continue };
-            let size = ..scalar.size();
-            let (Some(x), Some(y)) = (ours.split_off(size), theirs.split_off(size)) else {
-                return false;
-            };
-            if x.iter().ne(y) {
-                match (&Value::decode_scalar(scalar, x), &Value::decode_scalar(scalar, y)) {
-                    (Ok(x), Ok(y)) => judge(index, x, y),
-                    _ => return false,
-                }
-            }
-        }
-    } else {
-        let (Ok(ours), Ok(theirs)) = (a.values(), b.values()) else { return false };
-        for (index, (x, y)) in ours.iter().zip(&theirs).enumerate() {
-            judge(index, x, y);
-        }
-    }
-    all_match
 }
 
 fn differing_findings<'a>(
@@ -280,12 +214,15 @@ fn differing_findings<'a>(
 ) -> Vec<[Option<Finding<'a>>; 2]> {
     let is_same = |a: &Finding, b: &Finding| {
         let (Some(x), Some(y)) = (a.record, b.record) else { return false };
-        let mut tallies = vec![ArgumentDifference::default(); a.site.arguments.len()];
         let threads = x.thread().zip(y.thread());
         a.report(true) == b.report(true)
             || (a.count, a.lowest_index) == (b.count, b.lowest_index)
                 && threads.is_none_or(|(x, y)| x == y)
-                && matches(rules, [x, y], &Digits::of_arguments(a.site), &mut tallies, None)
+                && Judge::new(a.site, rules).matches(
+                    [&x, &y],
+                    have_same_types(a.site, b.site),
+                    drop,
+                )
     };
     let mut groups = std::collections::BTreeMap::<_, [Vec<_>; 2]>::new();
     for (side, capture) in captures.into_iter().enumerate() {
@@ -304,6 +241,13 @@ impl<'a> SiteDifference<'a> {
     fn new(site: &'a Site) -> Self {
         let arguments = vec![ArgumentDifference::default(); site.arguments.len()];
         Self { site, paired: 0, differing: 0, unpaired: [0; 2], arguments }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, Verdict { argument, is_match, gap }: Verdict) {
+        let tally = &mut self.arguments[argument];
+        tally.differing += u64::from(!is_match);
+        tally.gap.widen(gap);
     }
 }
 

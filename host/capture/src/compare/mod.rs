@@ -2,6 +2,7 @@
 
 mod align;
 mod difference;
+mod judge;
 mod launches;
 mod parts;
 mod printed;

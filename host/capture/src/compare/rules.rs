@@ -5,7 +5,7 @@ use half::{bf16, f16};
 
 use super::printed::Digits;
 use crate::Value;
-use crate::float::ulp_distance;
+use crate::float::{Float, ulp_distance};
 
 /// When two values count as the same, for [`Capture::compare`](crate::Capture::compare) and
 /// snapshots.
@@ -53,10 +53,13 @@ pub struct Gap {
 }
 
 impl Gap {
+    #[inline]
     pub(super) fn widen(&mut self, other: Self) {
+        // No distance is NaN, and this is quicker than `max`, which allows for that.
+        let greater = |a: f64, b: f64| if a > b { a } else { b };
         self.ulp = self.ulp.max(other.ulp);
-        self.relative = self.relative.max(other.relative);
-        self.absolute = self.absolute.max(other.absolute);
+        self.relative = greater(self.relative, other.relative);
+        self.absolute = greater(self.absolute, other.absolute);
         self.not_finite += other.not_finite;
     }
 }
@@ -156,6 +159,13 @@ impl Rules {
         }
     }
 
+    /// Like [`judge`](Self::judge), for two floats of one type.
+    #[inline(always)]
+    pub(super) fn judge_pair<T: Float>(&self, [x, y]: [T; 2], gap: &mut Gap) -> bool {
+        self.judge_floats([x.into(), y.into()], ulp_distance(x, y), gap)
+    }
+
+    #[inline(always)]
     fn judge_floats(&self, [x, y]: [f64; 2], steps: Option<u64>, gap: &mut Gap) -> bool {
         if x.to_bits() == y.to_bits() || x.is_nan() && y.is_nan() {
             return true;
