@@ -132,6 +132,17 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// Takes one value from the front of a payload.
+    pub(crate) fn read<'r: 'a>(
+        shape: &'a Shape,
+        reader: &mut Reader<'r>,
+    ) -> Result<Self, DecodeError> {
+        let mut decoder = Decoder { reader: *reader, budget: MAX_VALUES };
+        let value = decoder.value(shape)?;
+        reader.take(reader.0.len() - decoder.reader.0.len())?;
+        Ok(value)
+    }
+
     /// Takes one scalar from the front of a payload.
     #[inline]
     pub(crate) fn read_scalar(scalar: Scalar, reader: &mut Reader) -> Result<Self, DecodeError> {

@@ -1,10 +1,10 @@
 //! Collects text and operations into a [`Program`]. Literal text is attached to the step that
 //! follows it, so that it costs no step of its own.
 
-use super::PlanError;
 use super::padding::Padding;
 use super::program::{Op, Program, Step};
 use super::text::{CHUNK, Literal};
+use super::{Mask, PlanError};
 
 /// The most bytes of one plan. Each use of an argument repeats its type, so a small descriptor
 /// could otherwise ask for a huge plan.
@@ -16,58 +16,27 @@ pub(super) struct Builder {
     text: String,
     /// How many more bytes the plan may take, out of [`MAX_PLAN_SIZE`].
     budget: usize,
-    /// For each argument, whether its fields get a [`Section`] each. It is empty for a plain plan.
-    is_located: Vec<bool>,
-    sections: Vec<Section>,
-}
-
-/// The program for one field whose position is wanted, or for the text between two such fields.
-#[derive(Clone, Debug)]
-pub(super) struct Section {
-    pub program: Program,
-    /// The argument that it prints, if it is a field.
-    pub argument: Option<usize>,
+    /// By argument. It is empty for a plain plan.
+    masks: Vec<Option<Mask>>,
+    /// Whether any field has been masked.
+    pub has_masked: bool,
 }
 
 impl Builder {
     pub fn new() -> Self {
-        Self::locating(Vec::new())
+        Self::masking(Vec::new())
     }
 
-    /// A builder that cuts its program before and after each field of some arguments.
-    pub fn locating(is_located: Vec<bool>) -> Self {
-        Self {
-            steps: Vec::new(),
-            text: String::new(),
-            budget: MAX_PLAN_SIZE,
-            is_located,
-            sections: Vec::new(),
-        }
+    pub fn masking(masks: Vec<Option<Mask>>) -> Self {
+        let (steps, text) = Default::default();
+        Self { steps, text, budget: MAX_PLAN_SIZE, masks, has_masked: false }
     }
 
-    /// Adds one specifier or placeholder, which prints `argument` by the steps that `build` adds.
-    pub fn field(
-        &mut self,
-        argument: usize,
-        build: impl FnOnce(&mut Self) -> Result<(), PlanError>,
-    ) -> Result<(), PlanError> {
-        if self.is_located.get(argument) != Some(&true) {
-            return build(self);
-        }
-        self.end_section(None);
-        build(self)?;
-        self.end_section(Some(argument));
-        self.spend(2 * size_of::<Section>())
-    }
-
-    fn end_section(&mut self, argument: Option<usize>) {
-        let program = self.take_program();
-        self.sections.push(Section { program, argument });
-    }
-
-    pub fn finish_sections(mut self) -> Vec<Section> {
-        self.end_section(None);
-        self.sections
+    /// The mask that must take the place of this argument's next field, if it has one.
+    pub fn mask_of(&mut self, argument: usize) -> Option<Mask> {
+        let mask = *self.masks.get(argument)?;
+        self.has_masked |= mask.is_some();
+        mask
     }
 
     /// About how many bytes the steps and the text so far take.
@@ -104,11 +73,7 @@ impl Builder {
         Ok(inner.finish())
     }
 
-    pub fn finish(mut self) -> Program {
-        self.take_program()
-    }
-
-    fn take_program(&mut self) -> Program {
+    pub fn finish(&mut self) -> Program {
         let tail = self.take_text();
         Program { steps: std::mem::take(&mut self.steps).into(), tail }
     }

@@ -38,8 +38,17 @@ pub(super) fn format(builder: &mut Builder, site: &Site) -> Result<usize, PlanEr
         offset = end;
         fixed_offsets.push(offset);
     }
+    format_at(builder, site, &fixed_offsets)
+}
+
+/// Like [`format`], given the offsets of the first arguments. Each later one follows the one before.
+pub(super) fn format_at(
+    builder: &mut Builder,
+    site: &Site,
+    fixed_offsets: &[usize],
+) -> Result<usize, PlanError> {
     // The argument that the payload's reader is at, when the steps so far have run.
-    let mut next = 0;
+    let mut next = fixed_offsets.first().is_none_or(|&offset| offset == 0).then_some(0);
     let mut measured = 0;
     let mut start = |index: usize| match fixed_offsets.get(index) {
         Some(&offset) => Start::Fixed(offset),
@@ -63,10 +72,13 @@ pub(super) fn format(builder: &mut Builder, site: &Site) -> Result<usize, PlanEr
             _ => Err(PlanError::Missing(placeholder.to_string())),
         };
         let (index, argument) = find(&placeholder.argument)?;
-        if index != next {
+        if Some(index) != next {
             builder.op(Op::Seek(start(index)), Padding::NONE)?;
         }
-        next = index + 1;
+        let is_followed = fixed_offsets.get(index + 1).is_none_or(|&following| {
+            following.checked_sub(fixed_offsets[index]) == argument.shape.fixed_size()
+        });
+        next = is_followed.then_some(index + 1);
 
         let mut counts = [None; 2];
         for (source, count) in counts.iter_mut().zip([&placeholder.width, &placeholder.precision]) {
@@ -81,8 +93,10 @@ pub(super) fn format(builder: &mut Builder, site: &Site) -> Result<usize, PlanEr
             *source = Some(start(index));
         }
         let options = Options::new(&placeholder);
-        if counts == [None; 2] {
-            builder.field(index, |builder| options.value(builder, &argument.shape))?;
+        if let Some(mask) = builder.mask_of(index) {
+            mask.compile(builder, &argument.shape)?;
+        } else if counts == [None; 2] {
+            options.value(builder, &argument.shape)?;
         } else {
             // The result is not used. Compiling it now checks that it will fit the budget later.
             builder.nested(|builder| options.value(builder, &argument.shape))?;
@@ -93,8 +107,7 @@ pub(super) fn format(builder: &mut Builder, site: &Site) -> Result<usize, PlanEr
                 programs: Programs::default(),
             };
             builder.spend(size_of::<Dynamic>())?;
-            let op = Op::DynamicPlaceholder(dynamic.into());
-            builder.field(index, |builder| builder.op(op, Padding::NONE))?;
+            builder.op(Op::DynamicPlaceholder(dynamic.into()), Padding::NONE)?;
         }
     }
     Ok(measured)

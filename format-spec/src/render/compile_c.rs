@@ -42,14 +42,18 @@ pub(super) fn format(builder: &mut Builder, site: &Site) -> Result<(), PlanError
         }
         let shape = next(&|shape| fits(&specifier, shape))?;
         let index = site.arguments.len() - arguments.len() - 1;
-        if specifier.stars() == 0 {
-            builder.field(index, |builder| value(builder, &specifier, shape))?;
+        if let Some(mask) = builder.mask_of(index) {
+            for _ in 0..specifier.stars() {
+                builder.op(Op::Skip(Shape::Scalar(Scalar::I32).into()), Padding::NONE)?;
+            }
+            mask.compile(builder, shape)?;
+        } else if specifier.stars() == 0 {
+            value(builder, &specifier, shape)?;
         } else {
             let dynamic =
                 Dynamic { specifier, shape: shape.clone(), programs: Programs::default() };
             builder.spend(size_of::<Dynamic>())?;
-            let op = Op::DynamicSpecifier(dynamic.into());
-            builder.field(index, |builder| builder.op(op, Padding::NONE))?;
+            builder.op(Op::DynamicSpecifier(dynamic.into()), Padding::NONE)?;
         }
     }
     match arguments.next() {

@@ -14,13 +14,13 @@ mod digit_text;
 mod digits;
 mod dynamic;
 mod expansion;
-mod fields;
 mod float;
 mod float_exact;
 mod float_hex;
 mod float_method;
 mod grid;
 mod integer;
+mod mask;
 mod padding;
 mod program;
 mod string;
@@ -28,7 +28,7 @@ mod text;
 
 #[cfg(feature = "columns")]
 pub use columns::{Columns, Pending};
-pub use fields::{FieldPlan, FieldSpan};
+pub use mask::Mask;
 pub use text::Text;
 
 use crate::reader::{DecodeError, Reader};
@@ -78,30 +78,40 @@ pub struct Plan {
     measured: Vec<Field>,
 }
 
-/// Compiles a site's format in its language. Returns the arguments that must be decoded in each
-/// record to find where a later one starts.
-fn compile(builder: &mut Builder, site: &Site) -> Result<Vec<Field>, PlanError> {
-    let measured = if site.kind == Kind::Printf || site.is_scanned {
-        compile_c::format(builder, site)?;
-        0
-    } else {
-        compile_braces::format(builder, site)?
-    };
-    Ok(site.arguments[..measured].to_vec())
-}
-
-/// Where each of the measured arguments starts in a payload. Few sites have any.
-#[inline(always)]
-fn starts(measured: &[Field], payload: &[u8]) -> Result<Vec<usize>, DecodeError> {
-    if measured.is_empty() { Ok(Vec::new()) } else { value::starts(measured, payload) }
-}
-
 impl Plan {
     /// Compiles a site's format, and checks it against the site's arguments.
     pub fn new(site: &Site) -> Result<Self, PlanError> {
+        Self::compile(site, &mut Builder::new())
+    }
+
+    /// A plan in which each argument that has a mask shows that. It is `None` if the format prints
+    /// no such argument.
+    pub fn masked(
+        site: &Site,
+        mask: impl FnMut(&Field) -> Option<Mask>,
+    ) -> Result<Option<Self>, PlanError> {
+        let mut builder = Builder::masking(site.arguments.iter().map(mask).collect());
+        let plan = Self::compile(site, &mut builder)?;
+        Ok(builder.has_masked.then_some(plan))
+    }
+
+    /// A plan for a brace format whose arguments lie at these offsets, one for each. They may
+    /// overlap, so the same bytes can be shown as two types.
+    pub fn at_offsets(site: &Site, offsets: &[usize]) -> Result<Self, PlanError> {
+        assert_eq!(offsets.len(), site.arguments.len());
         let mut builder = Builder::new();
-        let measured = compile(&mut builder, site)?;
-        Ok(Self { program: builder.finish(), measured })
+        compile_braces::format_at(&mut builder, site, offsets)?;
+        Ok(Self { program: builder.finish(), measured: Vec::new() })
+    }
+
+    fn compile(site: &Site, builder: &mut Builder) -> Result<Self, PlanError> {
+        let measured = if site.kind == Kind::Printf || site.is_scanned {
+            compile_c::format(builder, site)?;
+            0
+        } else {
+            compile_braces::format(builder, site)?
+        };
+        Ok(Self { program: builder.finish(), measured: site.arguments[..measured].to_vec() })
     }
 
     /// Appends a record's text. After an error, `out` is as it was.
@@ -117,7 +127,10 @@ impl Plan {
 
     #[inline(always)]
     fn run(&self, payload: &[u8], stable: bool, out: &mut Text) -> Result<(), DecodeError> {
-        let starts = starts(&self.measured, payload)?;
+        let starts = match &self.measured[..] {
+            [] => Vec::new(),
+            measured => value::starts(measured, payload)?,
+        };
         let record = Record { payload, starts: &starts, stable, text_start: out.len() };
         let rest = self.program.run(Reader(payload), &record, out);
         rest.map(drop).inspect_err(|_| out.truncate(record.text_start))

@@ -7,9 +7,11 @@ use super::integer::Integer;
 use super::padding::Padding;
 use super::string::StringStyle;
 use super::text::{Literal, Text};
-use super::{MAX_RECORD_TEXT, compile_braces, compile_c, grid};
+use super::{MAX_RECORD_TEXT, compile_braces, compile_c, grid, mask};
 use crate::reader::{DecodeError, Reader};
+use crate::shape::Shape;
 use crate::tags::{MAX_SLICE, Scalar};
+use crate::value::Value;
 
 /// Prints a whole record, or one element or variant within it.
 #[derive(Clone, Debug)]
@@ -39,6 +41,10 @@ pub(super) enum Op {
     Text(Box<[u8]>),
     /// Moves the payload's reader to the start of an argument.
     Seek(Start),
+    /// Passes a value, and prints nothing.
+    Skip(Box<Shape>),
+    /// Prints a value as [`Mask::Exact`](super::Mask::Exact) has it.
+    Exact(Box<Shape>),
     List(Box<List>),
     /// Runs the program of an enum's variant.
     Variant(Box<[Program]>),
@@ -175,6 +181,8 @@ impl Op {
             Self::TextScalar(scalar, style) => style.write_scalar(*scalar, &mut reader, out)?,
             Self::Text(text) => out.push(text),
             Self::Seek(start) => reader = record.argument(*start)?,
+            Self::Skip(shape) => drop(Value::read(shape, &mut reader)?),
+            Self::Exact(shape) => mask::write_exact(&Value::read(shape, &mut reader)?, out),
             Self::List(list) => reader = list.run(reader, record, out)?,
             Self::Grid(cell) => grid::write(cell, &mut reader, record, out)?,
             Self::Variant(_) | Self::DynamicSpecifier(_) | Self::DynamicPlaceholder(_) => {

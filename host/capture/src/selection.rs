@@ -175,7 +175,12 @@ impl Selection {
     /// Finishes reading files, and [checks](Self::check) itself against them. Only the chosen records
     /// are stored, so this is quicker than a [`filter`](Self::filter) of them all.
     pub fn read(&self, reader: CaptureReader) -> Result<(Capture, Tally), SelectionError> {
-        self.read_through(reader, &|| Box::new(()))
+        if !self.is_all() {
+            return self.read_through(reader, &|| Box::new(()));
+        }
+        let capture = reader.finish()?;
+        let tally = Tally { offered: capture.len(), chosen: capture.len(), ..Tally::default() };
+        Ok((capture, tally))
     }
 
     /// Like [`read`](Self::read), and the chosen records then go through another sieve.

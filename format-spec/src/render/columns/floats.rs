@@ -14,8 +14,10 @@ use crate::powers::TEN;
 use crate::render::decimal::{self, FixedPoint, MAX_FRACTION, SHIFTER};
 use crate::render::float::{self, Float, Notation};
 use crate::render::float_method::{FloatRunner, Method};
+use crate::render::mask::{MARK, exact_float};
 use crate::render::padding::{Padding, Zeros};
 use crate::render::text::{self, CHUNK};
+use crate::shape::Shape;
 use crate::tags::Scalar;
 
 /// With up to this many places, every fraction that is halfway between two results is an `f64`.
@@ -32,16 +34,8 @@ pub(super) fn print(
     padding: Padding,
 ) -> Option<()> {
     let lanes = group.lanes();
-    let bytes = sheet.bytes.with_slack(CHUNK);
     let hides_nan_sign = sheet.is_stable || !float.is_c_style;
-    let (has_negative, are_finite) = vectorized(
-        #[inline(always)]
-        || {
-            group.peek(bytes, &mut scratch.words);
-            widen(float.scalar, &scratch.words[..lanes], &mut scratch.floats[..lanes]);
-            take_signs(scratch, lanes, hides_nan_sign)
-        },
-    );
+    let (has_negative, are_finite) = read(sheet, scratch, group, float.scalar, hides_nan_sign);
     // In these cases a row's sign or zeros would not be in the place where the others have theirs.
     let is_hex = matches!(float.notation, Notation::Hex | Notation::ShortestHex);
     let is_irregular = padding.zeros == Zeros::BeforeDigits && (is_hex || !are_finite)
@@ -84,6 +78,43 @@ pub(super) fn print(
     let leads = [positive, if has_negative { b"-" } else { positive }];
     padding::finish(sheet, scratch, lanes, first, leads, padding);
     Some(())
+}
+
+/// Like [`print`], for [`Mask::Exact`](crate::render::Mask::Exact).
+pub(super) fn print_exact(
+    sheet: &mut Sheet,
+    scratch: &mut Scratch,
+    group: &mut Group,
+    shape: &Shape,
+) -> Option<()> {
+    let &Shape::Scalar(scalar @ (Scalar::F32 | Scalar::F64)) = shape else { return None };
+    let (_, are_finite) = read(sheet, scratch, group, scalar, true);
+    are_finite.then(|| {
+        sheet.literal.extend_from_slice(MARK);
+        print(sheet, scratch, group, &exact_float(scalar), Padding::NONE)
+            .expect("finite floats are regular");
+        sheet.literal.extend_from_slice(scalar.name().as_bytes());
+    })
+}
+
+/// Reads each row's magnitude and sign. Returns whether any is negative, and whether all are finite.
+fn read(
+    sheet: &mut Sheet,
+    scratch: &mut Scratch,
+    group: &Group,
+    scalar: Scalar,
+    hides_nan_sign: bool,
+) -> (bool, bool) {
+    let lanes = group.lanes();
+    let bytes = sheet.bytes.with_slack(CHUNK);
+    vectorized(
+        #[inline(always)]
+        || {
+            group.peek(bytes, &mut scratch.words);
+            widen(scalar, &scratch.words[..lanes], &mut scratch.floats[..lanes]);
+            take_signs(scratch, lanes, hides_nan_sign)
+        },
+    )
 }
 
 #[inline(always)]

@@ -25,7 +25,7 @@ pub(super) fn run(sheet: &mut Sheet, group: &mut Group, program: &Program) {
         sheet.literal.extend_from_slice(step.prefix.as_bytes());
         let padding = step.padding;
         // These may only add to the literal.
-        if !matches!(step.op, Op::Text(_) | Op::Seek(_) | Op::List(_)) {
+        if !matches!(step.op, Op::Text(_) | Op::Seek(_) | Op::Skip(_) | Op::List(_)) {
             sheet.end_value();
         }
         let done = match &step.op {
@@ -46,6 +46,11 @@ pub(super) fn run(sheet: &mut Sheet, group: &mut Group, program: &Program) {
                 group.seek(offset);
                 Some(())
             }
+            Op::Skip(shape) => {
+                shape.fixed_size().filter(|&size| size <= MOST_TEXT).map(|size| group.skip(size))
+            }
+            Op::Exact(shape) => sheet
+                .with_scratch(|sheet, scratch| floats::print_exact(sheet, scratch, group, shape)),
             Op::Variant(_) | Op::DynamicSpecifier(_) | Op::DynamicPlaceholder(_) => {
                 choice(sheet, group, &step.op);
                 Some(())

@@ -4,14 +4,14 @@ use std::fmt::{self, Write};
 use std::hash::BuildHasher;
 use std::ops::Range;
 
-use hashbrown::hash_table::Entry;
+use hashbrown::hash_table;
 use hashbrown::{DefaultHashBuilder, HashTable};
 
 use super::fold_scanned::{Placeholders, ScannedFolder};
 use super::lines::LineBuffer;
 use super::record::Index;
-use super::{Capture, Ranges};
-use crate::Kind;
+use super::{Capture, Ranges, Without};
+use crate::store::Entry;
 
 /// A block with more different lines than this is folded in parts, to bound the memory.
 const MOST_LINES: usize = 1 << 18;
@@ -80,12 +80,12 @@ impl Folder {
         let is_same = |seen: &Seen| texts[lines[seen.first].text.clone()] == *text;
         let next = lines.len();
         let (line, text) = match self.seen.entry(hash, is_same, |seen| seen.hash) {
-            Entry::Vacant(entry) => {
+            hash_table::Entry::Vacant(entry) => {
                 entry.insert(Seen { hash, first: next, thread, latest: next });
                 texts.extend_from_slice(text);
                 (next, texts.len() - text.len()..texts.len())
             }
-            Entry::Occupied(entry) => {
+            hash_table::Entry::Occupied(entry) => {
                 let seen = entry.into_mut();
                 seen.latest = match std::mem::replace(&mut seen.thread, thread) == thread {
                     true => *lines[seen.latest].again.get_or_insert(next),
@@ -160,28 +160,24 @@ impl fmt::Display for Folded<'_> {
         let out = &mut LineBuffer::new(formatter);
         let mut folder = Folder::default();
         let mut scanned = ScannedFolder::default();
-        let placeholders = Placeholders::new(capture);
-        capture.lines(
-            |record| record.site().kind == Kind::Cell,
-            |record, text| placeholders.render(record, text),
-            |record, line| {
-                let Some(thread) = record.thread().filter(|thread| !thread.is_printed()) else {
-                    folder.flush(capture, out)?;
-                    return scanned.add(capture, record, line, out);
-                };
-                scanned.flush(capture, out)?;
-                let is_same =
-                    folder.block.launch == record.launch() && folder.block.first == thread.block;
-                if !is_same || folder.block.lines.len() >= MOST_LINES {
-                    folder.end_block(capture, out)?;
-                    folder.block.launch = record.launch();
-                    folder.block.first = thread.block;
-                    folder.block.last = thread.block;
-                }
-                folder.add(thread.flat, line);
-                Ok(())
-            },
-        )?;
+        let style = Without { is_left_out: Entry::is_cell, style: Placeholders::new(capture) };
+        capture.lines(&style, |record, line| {
+            let Some(thread) = record.thread().filter(|thread| !thread.is_printed()) else {
+                folder.flush(capture, out)?;
+                return scanned.add(capture, record, line, out);
+            };
+            scanned.flush(capture, out)?;
+            let is_same =
+                folder.block.launch == record.launch() && folder.block.first == thread.block;
+            if !is_same || folder.block.lines.len() >= MOST_LINES {
+                folder.end_block(capture, out)?;
+                folder.block.launch = record.launch();
+                folder.block.first = thread.block;
+                folder.block.last = thread.block;
+            }
+            folder.add(thread.flat, line);
+            Ok(())
+        })?;
         folder.flush(capture, out)?;
         scanned.flush(capture, out)?;
         out.flush()?;

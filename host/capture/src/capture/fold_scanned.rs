@@ -13,7 +13,8 @@ use hashbrown::HashMap;
 
 use super::lines::LineBuffer;
 use super::record::Index;
-use super::{Capture, Ranges, Record};
+use super::{AsPrinted, Capture, Ranges, Record, Style};
+use crate::store::Entry;
 use crate::{Site, Value};
 
 /// A block with more different lines than this is folded in parts, to bound the memory.
@@ -82,8 +83,14 @@ impl Placeholders {
                 .collect(),
         }
     }
+}
 
-    pub fn render(&self, record: &Record, out: &mut Text) {
+impl Style for Placeholders {
+    fn plan<'a>(&'a self, number: usize, entry: &'a Entry) -> Option<&'a Plan> {
+        AsPrinted.plan(number, entry).filter(|_| self.masks[number].is_none())
+    }
+
+    fn render(&self, record: &Record, out: &mut Text) {
         let Some(Mask { plan, is_kept }) = &self.masks[record.site_number()] else {
             return record.render(false, out);
         };

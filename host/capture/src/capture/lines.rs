@@ -3,13 +3,12 @@
 use std::fmt::{self, Write};
 
 use bstr::ByteSlice;
-use gpu_printf_spec::render::Text;
 
 use super::record::Index;
 use super::source::LabelStyle;
-use super::{Capture, Part, Record, Thread};
-use crate::Kind;
+use super::{AsPrinted, Capture, Part, Record, Style, Texts, Without};
 use crate::parallel::in_order;
+use crate::store::{Entry, Origin};
 
 /// The bytes of records whose lines one job writes.
 const PART_SIZE: usize = 64 << 10;
@@ -21,48 +20,57 @@ const MOST_TEXT: usize = 4 << 20;
 #[derive(Default)]
 struct Joiner<'a> {
     /// The text of the line that has not ended, and its latest record.
-    text: Text,
+    text: Vec<u8>,
     open: Option<Record<'a>>,
 }
 
 impl<'a> Joiner<'a> {
-    /// Calls `visit` with each line that these records end, without its newline, and a record of
+    /// Calls `visit` with each line that a part's records end, without its newline, and a record of
     /// its thread.
     #[inline(always)]
     fn add(
         &mut self,
-        records: impl Iterator<Item = Record<'a>>,
-        mut render: impl FnMut(&Record, &mut Text),
+        part: &Part<'a>,
+        texts: &mut Texts<'a>,
         mut visit: impl FnMut(&Record<'a>, &[u8]) -> fmt::Result,
     ) -> fmt::Result {
-        for record in records {
-            if let Some(open) = self.open.take().filter(|open| open.origin != record.origin) {
-                self.flush(&open, &mut visit)?;
-            }
-            render(&record, &mut self.text);
-            match self.text.as_bytes().last() {
-                Some(b'\n') => self.flush(&record, &mut visit)?,
-                _ => self.open = Some(record),
+        texts.start(part);
+        for record in part.clone() {
+            texts.next();
+            // Nearly every record is one whole line.
+            match texts.latest() {
+                [line @ .., b'\n'] if texts.are_single_lines && self.open.is_none() => {
+                    visit(&record, line)?
+                }
+                [] => {}
+                text => self.add_text(record, text, &mut visit)?,
             }
         }
         Ok(())
     }
 
-    /// Ends the open line.
-    fn close(&mut self, mut visit: impl FnMut(&Record<'a>, &[u8]) -> fmt::Result) -> fmt::Result {
-        self.open.take().map_or(Ok(()), |open| self.flush(&open, &mut visit))
+    #[inline(never)]
+    fn add_text(
+        &mut self,
+        record: Record<'a>,
+        text: &[u8],
+        mut visit: &mut dyn FnMut(&Record<'a>, &[u8]) -> fmt::Result,
+    ) -> fmt::Result {
+        if self.open.is_some_and(|open| open.origin != record.origin) {
+            self.close(&mut visit)?;
+        }
+        self.text.extend_from_slice(text);
+        self.open = Some(record);
+        if text.ends_with(b"\n") { self.close(visit) } else { Ok(()) }
     }
 
-    #[inline]
-    fn flush(
-        &mut self,
-        record: &Record<'a>,
-        visit: &mut impl FnMut(&Record<'a>, &[u8]) -> fmt::Result,
-    ) -> fmt::Result {
-        let mut rest = self.text.as_bytes();
+    /// Ends the open line.
+    fn close(&mut self, mut visit: impl FnMut(&Record<'a>, &[u8]) -> fmt::Result) -> fmt::Result {
+        let Some(record) = self.open.take() else { return Ok(()) };
+        let mut rest = &self.text[..];
         while !rest.is_empty() {
             let end = memchr::memchr(b'\n', rest).unwrap_or(rest.len());
-            visit(record, &rest[..end])?;
+            visit(&record, &rest[..end])?;
             rest = rest.get(end + 1..).unwrap_or_default();
         }
         self.text.clear();
@@ -76,13 +84,10 @@ impl<'a> Joiner<'a> {
     }
 }
 
-/// Appends a record's text. Each job has one of its own.
-pub(crate) type Render<'r> = Box<dyn FnMut(&Record, &mut Text) + Send + 'r>;
-
 /// The lines of one part, written as if no line was open at its start.
-struct Job<'a, 'r> {
+struct Job<'a> {
     part: Part<'a>,
-    render: Render<'r>,
+    texts: Texts<'a>,
     joiner: Joiner<'a>,
     text: BoundedText,
     is_whole: bool,
@@ -105,45 +110,46 @@ impl Capture {
         Labelled(self)
     }
 
-    /// Calls `visit` with each line, without its newline, and a record of its thread. `is_skipped`
-    /// leaves out the records that are shown in a grid at the end.
+    /// Calls `visit` with each line, without its newline, and a record of its thread.
     #[inline(always)]
     pub(super) fn lines<'a>(
         &'a self,
-        is_skipped: impl Fn(&Record) -> bool,
-        render: impl FnMut(&Record, &mut Text),
+        style: &'a dyn Style,
         mut visit: impl FnMut(&Record<'a>, &[u8]) -> fmt::Result,
     ) -> fmt::Result {
         let mut joiner = Joiner::default();
-        joiner.add(self.records().filter(|record| !is_skipped(record)), render, &mut visit)?;
+        let mut texts = Texts::new(&self.sites, style);
+        let mut runs = self.runs();
+        let mut part = Part::new(self);
+        while part.refill(&mut runs, PART_SIZE) {
+            joiner.add(&part, &mut texts, &mut visit)?;
+            part.runs.clear();
+        }
         joiner.close(visit)
     }
 
     /// Writes each of the [`lines`](Self::lines) after the name of its thread, on every core.
-    pub(crate) fn write_labelled<'a, 'r>(
+    pub(crate) fn write_labelled<'a>(
         &'a self,
-        style: LabelStyle,
-        skips_grids: bool,
-        new_render: &dyn Fn() -> Render<'r>,
+        labels: LabelStyle,
+        style: &'a dyn Style,
         out: &mut dyn Write,
     ) -> fmt::Result {
-        // A snapshot holds a tensor's lines as they were printed.
-        let is_skipped = |record: &Record| {
-            skips_grids
-                && (record.site().kind == Kind::Cell
-                    || style == LabelStyle::Line && record.is_tensor_element())
-        };
         let write = |part: &Part<'a>,
-                     render: &mut Render<'r>,
+                     texts: &mut Texts<'a>,
                      joiner: &mut Joiner<'a>,
                      mut out: &mut dyn Write| {
-            let mut labeller = Labeller::new(self, style, &mut out);
-            let records = part.clone().filter(|record| !is_skipped(record));
-            joiner.add(records, render, |record, line| labeller.push(record, line))?;
+            let mut labeller = Labeller::new(self, labels, &mut out);
+            joiner.add(
+                part,
+                texts,
+                #[inline(always)]
+                |record, line| labeller.push(record, line),
+            )?;
             labeller.lines.flush()
         };
         let close = |joiner: &mut Joiner, mut out: &mut dyn Write| {
-            let mut labeller = Labeller::new(self, style, &mut out);
+            let mut labeller = Labeller::new(self, labels, &mut out);
             joiner.close(|record, line| labeller.push(record, line))?;
             labeller.lines.flush()
         };
@@ -152,7 +158,7 @@ impl Capture {
         in_order(
             || Job {
                 part: Part::new(self),
-                render: new_render(),
+                texts: Texts::new(&self.sites, style),
                 joiner: Joiner::default(),
                 text: BoundedText::default(),
                 is_whole: false,
@@ -165,12 +171,12 @@ impl Capture {
                 job.joiner = Joiner::default();
                 job.text.0.clear();
                 job.is_whole =
-                    write(&job.part, &mut job.render, &mut job.joiner, &mut job.text).is_ok();
+                    write(&job.part, &mut job.texts, &mut job.joiner, &mut job.text).is_ok();
             },
             |job| {
                 // Then the job's text is of no use, and this thread writes the part itself.
                 if !job.is_whole || joiner.reaches_into(&job.part) {
-                    return write(&job.part, &mut job.render, &mut joiner, out);
+                    return write(&job.part, &mut job.texts, &mut joiner, out);
                 }
                 close(&mut joiner, out)?;
                 std::mem::swap(&mut joiner, &mut job.joiner);
@@ -185,13 +191,13 @@ impl Capture {
 struct Labeller<'c, 'o, W> {
     capture: &'c Capture,
     style: LabelStyle,
-    /// The text before the colon. Its first `block_end` bytes are the same for a whole block, and
-    /// are kept from thread to thread, since formatting them would take longer than the line.
+    /// The text before a line. Its first `block_end` bytes are the same for a whole block, and are
+    /// kept from thread to thread, since formatting them would take longer than the line.
     label: String,
     block_end: usize,
-    /// What the label names, each with its launch.
-    thread: Option<(u32, Option<Thread>)>,
-    block: Option<(u32, [u32; 3])>,
+    /// What the label names, and the block that its first bytes do.
+    origin: Option<Origin>,
+    block: Option<Origin>,
     lines: LineBuffer<'o, W>,
 }
 
@@ -203,50 +209,48 @@ impl<'c, 'o, W: Write> Labeller<'c, 'o, W> {
             style,
             label: String::new(),
             block_end: 0,
-            thread: None,
+            origin: None,
             block: None,
             lines,
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, record: &Record, line: &[u8]) -> fmt::Result {
-        let launch = record.launch();
-        let thread = record.thread();
-        if self.thread != Some((launch, thread)) {
-            self.relabel(launch, thread)?;
+        if self.origin != Some(record.origin) {
+            self.relabel(record)?;
         }
-        let separator = match (self.label.is_empty(), line.is_empty()) {
-            (true, _) => "",
-            (false, true) => ":",
-            (false, false) => ": ",
-        };
-        self.lines.push([self.label.as_bytes(), separator.as_bytes(), line])
+        let label = if line.is_empty() { self.label.trim_end() } else { &self.label };
+        self.lines.push([label.as_bytes(), line])
     }
 
-    #[inline]
-    fn relabel(&mut self, launch: u32, thread: Option<Thread>) -> fmt::Result {
+    #[inline(always)]
+    fn relabel(&mut self, record: &Record) -> fmt::Result {
         let Self { capture, style, label, .. } = self;
-        self.thread = Some((launch, thread));
-        let block =
-            thread.filter(|thread| !thread.is_printed()).map(|thread| (launch, thread.block));
+        self.origin = Some(record.origin);
+        let launch = || capture.label(record.launch(), *style);
+        let thread = record.thread();
+        let is_from_ring = thread.is_some_and(|thread| !thread.is_printed());
+        let block = is_from_ring.then_some(Origin { thread: 0, ..record.origin });
         let is_new_block = std::mem::replace(&mut self.block, block) != block;
         match thread {
-            None => *label = capture.label(launch, *style).to_string().trim_end().into(),
+            None => *label = launch().to_string().trim_end().into(),
             Some(thread) if thread.is_printed() => {
                 label.clear();
-                write!(label, "{}{thread}", capture.label(launch, *style))?;
+                write!(label, "{}{thread}", launch())?;
             }
             Some(thread) => {
                 if is_new_block {
                     label.clear();
-                    let launch = capture.label(launch, *style);
-                    write!(label, "{launch}block {} thread ", Index(thread.block))?;
+                    write!(label, "{}block {} thread ", launch(), Index(thread.block))?;
                     self.block_end = label.len();
                 }
                 label.truncate(self.block_end);
                 Index(thread.index()).push_to(label);
             }
+        }
+        if !label.is_empty() {
+            label.push_str(": ");
         }
         Ok(())
     }
@@ -286,8 +290,8 @@ pub struct Labelled<'a>(&'a Capture);
 impl fmt::Display for Labelled<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let Self(capture) = self;
-        let new_render = || -> Render { Box::new(|record, text| record.render(false, text)) };
-        capture.write_labelled(LabelStyle::Line, true, &new_render, out)?;
+        let style = Without { is_left_out: Entry::is_cell_or_element, style: AsPrinted };
+        capture.write_labelled(LabelStyle::Line, &style, out)?;
         for tile in capture.tensors() {
             write!(out, "{}{tile}", capture.launch_label(tile.launch))?;
         }

@@ -16,6 +16,7 @@ mod renderer;
 mod run_reader;
 mod sieve;
 mod source;
+mod style;
 mod tensor;
 #[cfg(test)]
 mod tests;
@@ -32,18 +33,19 @@ pub use finding::Found;
 pub(crate) use finding::Hits;
 pub use fold::Folded;
 pub use lines::Labelled;
-pub(crate) use lines::Render;
 pub use notice::{Notice, SiteRef};
 pub(crate) use part::Part;
 pub(crate) use printed::PrintedPlace;
 pub use race::{Access, Race, StoredRace};
 pub use ranges::Ranges;
 pub use record::{Index, Record, Thread, record_outside_launch};
+pub(crate) use renderer::Texts;
 #[cfg(feature = "query")]
 pub(crate) use sieve::Sieve;
 pub(crate) use sieve::{MOST_SIFTED, NewSieve, Sifter};
 pub use source::Source;
 pub(crate) use source::{LabelStyle, Launch, Launches};
+pub(crate) use style::{AsPrinted, Style, Without};
 pub use text::batch_text;
 pub use tile::{Tile, TileCell};
 pub use unread::UnreadFindings;

@@ -143,15 +143,13 @@ impl<'a> Record<'a> {
 
     /// Appends its text. `is_stable` leaves out what can differ between runs and back ends.
     pub fn render(&self, is_stable: bool, out: &mut Text) {
-        let Entry { site, plan, heading, .. } = self.entry;
+        let site = self.site();
+        let plan = self.entry.text_plan(is_stable);
         let rendered = if site.is_scanned && !(is_stable && self.varies()) {
             scan::text(self.payload).map(|text| out.push(text))
         } else if is_stable {
             plan.render_stable(self.payload, out)
         } else {
-            if !heading.is_empty() {
-                out.push(heading.as_bytes());
-            }
             plan.render(self.payload, out)
         };
         if let Err(error) = rendered {
@@ -242,6 +240,10 @@ impl Thread {
         match self.known {
             Known::BlockSize(size) => {
                 let [width, height] = size.map(u32::from);
+                // Most blocks are one row, and need no division.
+                if self.flat < width {
+                    return Some([self.flat, 0, 0]);
+                }
                 Some([self.flat % width, self.flat / width % height, self.flat / width / height])
             }
             Known::Printed(place) => place.thread,

@@ -17,12 +17,20 @@ pub(crate) trait Sieve: Send {
     /// Hands over what it has learned in one job. Jobs end one at a time, in an order that keeps
     /// each thread's records in theirs.
     fn end_job(&mut self);
+
+    /// Whether it need not see the records at all.
+    fn keeps_all(&self) -> bool {
+        false
+    }
 }
 
 /// The sieve that keeps everything.
 impl Sieve for () {
     fn sift(&mut self, _: &mut Vec<Record>) {}
     fn end_job(&mut self) {}
+    fn keeps_all(&self) -> bool {
+        true
+    }
 }
 
 /// Makes the sieves for one pass over some records.
@@ -37,6 +45,11 @@ pub(crate) struct Sifter<'s> {
 impl<'s> Sifter<'s> {
     pub fn new(sieve: Box<dyn Sieve + 's>) -> Self {
         Self { sieve, kept: Batcher::default() }
+    }
+
+    /// Where records can go directly, if the sieve keeps them all.
+    pub fn bypass(&mut self) -> Option<&mut Batcher> {
+        self.sieve.keeps_all().then_some(&mut self.kept)
     }
 
     /// Packs those of `records` that pass the sieve, and empties the list.

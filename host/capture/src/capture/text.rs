@@ -10,9 +10,9 @@ use gpu_printf_spec::render::Text;
 
 use super::renderer::Renderer;
 use super::source::LabelStyle;
-use super::{Capture, Notice, Record, stored_size};
+use super::{AsPrinted, Capture, Notice, Record, Without, stored_size};
 use crate::parallel::{has_pool, in_order};
-use crate::store::{Merge, Run, Sites, StoredRecord};
+use crate::store::{Entry, Merge, Run, Sites};
 
 /// The bytes of records that one thread renders at a time.
 const TASK_SIZE: usize = 128 << 10;
@@ -24,6 +24,8 @@ const TASK_TEXT: usize = 4 << 20;
 /// A thread that renders alone writes this much text at a time, which is still in its cache.
 const BLOCK_TEXT: usize = 64 << 10;
 
+static TEXT: Without<AsPrinted> = Without { is_left_out: Entry::is_cell, style: AsPrinted };
+
 /// The records that one thread of the pool renders at a time.
 struct Task<'a> {
     runs: VecDeque<Run<'a>>,
@@ -34,7 +36,11 @@ struct Task<'a> {
 
 impl<'a> Task<'a> {
     fn new(capture: &'a Capture) -> Self {
-        Self { runs: VecDeque::new(), renderer: Renderer::new(capture), is_done: true }
+        Self {
+            runs: VecDeque::new(),
+            renderer: Renderer::new(&capture.sites, &TEXT),
+            is_done: true,
+        }
     }
 
     /// Takes the next records, if there are any.
@@ -49,7 +55,7 @@ impl<'a> Task<'a> {
 
     fn render(&mut self) {
         let mut runs = std::iter::from_fn(|| self.runs.pop_front());
-        self.is_done = self.renderer.render(&mut runs, TASK_TEXT);
+        self.is_done = self.renderer.render(&mut runs, TASK_TEXT, drop);
     }
 }
 
@@ -92,12 +98,7 @@ impl Capture {
     }
 
     fn render_alone<E>(&self, write: &mut dyn FnMut(&Text) -> Result<(), E>) -> Result<(), E> {
-        let mut renderer = Renderer::new(self);
-        let mut runs = self.runs();
-        while !renderer.render(&mut runs, BLOCK_TEXT) {
-            write(&renderer.text)?;
-        }
-        write(&renderer.text)
+        render_runs(Renderer::new(&self.sites, &TEXT), &mut self.runs(), write)
     }
 
     fn render_on_pool<E>(&self, write: &mut dyn FnMut(&Text) -> Result<(), E>) -> Result<(), E> {
@@ -144,15 +145,19 @@ impl Capture {
 
 /// Writes the text of one packed batch's records.
 pub fn batch_text(sites: &Sites, packed: &[u8], mut out: impl Write) -> io::Result<()> {
-    let mut text = Text::new();
-    for StoredRecord { origin, site, payload } in Run::all_in(packed).flatten() {
-        Record::new(sites, site, origin, payload).render(false, &mut text);
-        if text.len() >= TASK_TEXT {
-            out.write_all(text.as_bytes())?;
-            text.clear();
-        }
+    let renderer = Renderer::new(sites, &AsPrinted);
+    render_runs(renderer, &mut Run::all_in(packed), &mut |text| out.write_all(text.as_bytes()))
+}
+
+fn render_runs<'a, E>(
+    mut renderer: Renderer<'a>,
+    runs: &mut dyn Iterator<Item = Run<'a>>,
+    write: &mut dyn FnMut(&Text) -> Result<(), E>,
+) -> Result<(), E> {
+    while !renderer.render(runs, BLOCK_TEXT, drop) {
+        write(&renderer.text)?;
     }
-    out.write_all(text.as_bytes())
+    write(&renderer.text)
 }
 
 impl fmt::Display for Capture {

@@ -5,8 +5,10 @@ use std::fmt::{self, Write};
 use gpu_printf_spec::render::{Plan, Text};
 
 use super::{Layout, ScalarAt};
-use crate::capture::{LabelStyle, Render};
+use crate::capture::{LabelStyle, Style};
 use crate::names::site_name;
+use crate::store::Entry;
+use crate::util::escape_braces;
 use crate::{Capture, Field, Kind, Record, Scalar, Shape, Site, Value};
 
 const HEX_DIGITS: &[u8; 16] = b"0123456789abcdef";
@@ -25,17 +27,24 @@ pub struct Bits<'a>(&'a Capture);
 impl fmt::Display for Bits<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let Self(capture) = self;
-        let lines: &Vec<_> = &capture.sites().map(Line::new).collect();
-        let new_render = || -> Render {
-            let mut payload = Vec::new();
-            Box::new(move |record, text| {
-                let line = &lines[record.site_number()];
-                if line.write_by_plan(record, &mut payload, text).is_none() {
-                    line.write_values(record, text);
-                }
-            })
-        };
-        capture.write_labelled(LabelStyle::Line, false, &new_render, out)
+        let lines = Lines(capture.sites().map(Line::new).collect());
+        capture.write_labelled(LabelStyle::Line, &lines, out)
+    }
+}
+
+/// By site number.
+struct Lines<'a>(Vec<Line<'a>>);
+
+impl Style for Lines<'_> {
+    fn plan<'a>(&'a self, number: usize, _: &'a Entry) -> Option<&'a Plan> {
+        self.0[number].plan.as_ref()
+    }
+
+    fn render(&self, record: &Record, out: &mut Text) {
+        let line = &self.0[record.site_number()];
+        if line.plan.as_ref().is_none_or(|plan| plan.render(record.payload(), out).is_err()) {
+            line.write_values(record, out);
+        }
     }
 }
 
@@ -43,7 +52,7 @@ impl fmt::Display for Bits<'_> {
 struct Line<'a> {
     site_name: String,
     layout: Layout<'a>,
-    /// If every column is a scalar, the line is an ordinary print, and this renders it. It takes
+    /// If every column is a scalar, the line is an ordinary print, and this renders it. It reads
     /// each number twice: as itself, and then as an unsigned integer.
     plan: Option<Plan>,
 }
@@ -53,25 +62,6 @@ impl<'a> Line<'a> {
         let site_name = site_name(site);
         let layout = Layout::new(site);
         Self { plan: plan(&site_name, &layout), site_name, layout }
-    }
-
-    /// Appends nothing if the site has no plan or the record is damaged.
-    #[inline]
-    fn write_by_plan(&self, record: &Record, payload: &mut Vec<u8>, out: &mut Text) -> Option<()> {
-        payload.clear();
-        for &ScalarAt { scalar, offset } in self.layout.scalars.as_ref()? {
-            let bytes = record.payload().get(offset..offset + scalar.size())?;
-            match *bytes {
-                _ if !is_number(scalar) => payload.extend_from_slice(bytes),
-                // Most numbers have four bytes, and a copy of a known size needs no call.
-                [a, b, c, d] => payload.extend_from_slice(&[a, b, c, d, a, b, c, d]),
-                _ => {
-                    payload.extend_from_slice(bytes);
-                    payload.extend_from_slice(bytes);
-                }
-            }
-        }
-        self.plan.as_ref()?.render(payload, out).ok()
     }
 
     /// Appends the line of any record.
@@ -108,7 +98,6 @@ fn separator(index: usize) -> &'static str {
     if index > 0 { ", " } else { " " }
 }
 
-#[inline]
 fn is_number(scalar: Scalar) -> bool {
     !matches!(scalar, Scalar::Bool | Scalar::Char | Scalar::Pointer)
 }
@@ -125,20 +114,21 @@ fn bits_of(scalar: Scalar) -> Scalar {
 }
 
 fn plan(site_name: &str, layout: &Layout) -> Option<Plan> {
-    let escaped = |text: &str| text.replace('{', "{{").replace('}', "}}");
     let argument = |scalar| Field { name: String::new(), shape: Shape::Scalar(scalar) };
-    let mut format = escaped(site_name) + ":";
+    let mut format = escape_braces(site_name) + ":";
     let mut arguments = Vec::new();
-    let scalars = layout.scalars.as_ref()?.iter().map(|place| place.scalar);
-    for (index, (column, scalar)) in layout.columns.iter().zip(scalars).enumerate() {
-        write!(format, "{}{} = {{:?}}", separator(index), escaped(&column.name)).ok()?;
+    let mut offsets = Vec::new();
+    let columns = layout.columns.iter().zip(layout.scalars.as_ref()?);
+    for (index, (column, &ScalarAt { scalar, offset })) in columns.enumerate() {
+        write!(format, "{}{} = {{:?}}", separator(index), escape_braces(&column.name)).ok()?;
         arguments.push(argument(scalar));
         if is_number(scalar) {
             write!(format, " (0x{{:0{}x}})", 2 * scalar.size()).ok()?;
             arguments.push(argument(bits_of(scalar)));
         }
+        offsets.resize(arguments.len(), offset);
     }
-    Plan::new(&Site::unplaced(Kind::Print, format + "\n", arguments)).ok()
+    Plan::at_offsets(&Site::unplaced(Kind::Print, format + "\n", arguments), &offsets).ok()
 }
 
 /// Calls `visit` with the bits of each number in a value, and with its size in bytes.
@@ -196,8 +186,8 @@ mod tests {
         assert_eq!(shown.lines().count(), 20_000);
         for (record, shown) in capture.records().zip(shown.split_inclusive('\n')) {
             let line = &lines[record.site_number()];
-            let by_plan = line.write_by_plan(&record, &mut Vec::new(), &mut Text::new());
-            assert_eq!(by_plan.is_some(), record.values().is_ok());
+            let by_plan = line.plan.as_ref().unwrap().render(record.payload(), &mut Text::new());
+            assert_eq!(by_plan.is_ok(), record.values().is_ok());
             let mut expected = Text::new();
             expected.push(b"block 0 thread 0: ");
             line.write_values(&record, &mut expected);

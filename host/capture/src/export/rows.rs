@@ -2,13 +2,12 @@
 
 use std::mem::ManuallyDrop;
 
-use gpu_printf_spec::render::Text;
-
 use super::schema::{FIXED, OF_THREAD, SITE, Slot, THREAD};
 use super::{ExportError, Flaws, Output, Table};
-use crate::capture::Part;
+use crate::capture::{AsPrinted, Part, Texts};
 use crate::parallel::in_order;
 use crate::progress::{Progress, Task};
+use crate::store::Merge;
 use crate::values::{each_leaf, is_cut};
 use crate::{Record, Value};
 
@@ -52,6 +51,8 @@ impl<'a> Row<'a> {
 pub(super) struct Rows<'a> {
     table: &'a Table<'a>,
     part: Part<'a>,
+    /// It is `None` if the table has no column for them.
+    texts: Option<Texts<'a>>,
     /// The flaws and the number of the records that have been read.
     flaws: Flaws,
     records: u64,
@@ -59,18 +60,27 @@ pub(super) struct Rows<'a> {
 
 impl<'a> Rows<'a> {
     fn new(table: &'a Table<'a>) -> Self {
-        Self { table, part: Part::new(table.capture), flaws: Flaws::default(), records: 0 }
+        let part = Part::new(table.capture);
+        let texts = table.has_text.then(|| Texts::new(&table.capture.sites, &AsPrinted));
+        Self { table, part, texts, flaws: Flaws::default(), records: 0 }
+    }
+
+    /// Takes about `size` bytes of records, and says whether there were any.
+    fn refill(&mut self, runs: &mut Merge<'a>, size: usize) -> bool {
+        let has_any = self.part.refill(runs, size);
+        self.texts.iter_mut().for_each(|texts| texts.start(&self.part));
+        has_any
     }
 
     /// Calls `visit` with the row of each record that can be decoded, for as long as it returns true.
     #[inline]
     pub fn visit_while(&mut self, mut visit: impl FnMut(Row) -> bool) {
-        let Self { table, part, flaws, records } = self;
-        let mut text = Text::new();
+        let Self { table, part, texts, flaws, records } = self;
         let mut values = vec![Value::Uint(0); SITE];
         values.push(EMPTY);
         for record in part {
             *records += 1;
+            let text = texts.as_mut().map(Texts::next).unwrap_or_default();
             let Some(site) = &table.schema.sites[record.site_number()] else { continue };
             let source = record.source();
             let ([x, y, z], flat) =
@@ -94,15 +104,11 @@ impl<'a> Rows<'a> {
                 flaws.cut += u64::from(values.iter().any(is_cut));
                 flaws.not_utf8 += u64::from(values[FIXED.len()..].iter().any(has_stray_bytes));
             }
-            if table.has_text {
-                text.clear();
-                record.render(false, &mut text);
-            }
             // Strings own nothing, so there is nothing to drop. Filling them in place is quicker
             // than moving them there.
             let mut trailing = const { ManuallyDrop::new([EMPTY, EMPTY, EMPTY]) };
             let kernel = record.kernel().unwrap_or("").as_bytes();
-            let strings = [text.as_bytes(), kernel, record.prefix().unwrap_or_default()];
+            let strings = [text, kernel, record.prefix().unwrap_or_default()];
             for (slot, string) in trailing.iter_mut().zip(strings) {
                 if let Value::Str { bytes, .. } = slot {
                     *bytes = string;
@@ -128,7 +134,7 @@ impl Table<'_> {
         let mut runs = self.capture.runs();
         let mut rows = Rows::new(self);
         let mut outcome = Ok(());
-        while outcome.is_ok() && rows.part.refill(&mut runs, PART_SIZE) {
+        while outcome.is_ok() && rows.refill(&mut runs, PART_SIZE) {
             rows.visit_while(|row| {
                 outcome = visit(row);
                 outcome.is_ok()
@@ -155,7 +161,7 @@ impl Table<'_> {
         let mut flaws = Flaws::default();
         in_order(
             || (new(), Rows::new(self)),
-            |(_, rows)| rows.part.refill(&mut runs, part_size),
+            |(_, rows)| rows.refill(&mut runs, part_size),
             |(encoder, rows)| encode(encoder, rows),
             |(encoder, rows)| {
                 write(encoder)?;

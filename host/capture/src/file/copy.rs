@@ -8,9 +8,9 @@ use super::contents::{ChunkRange, LocalSite};
 use super::input::{Input, read_at};
 use super::records::RecordReader;
 use super::{FileError, refused};
+use crate::Record;
 use crate::capture::{Launch, MOST_SIFTED, Sifter};
 use crate::store::{Origin, Sites, StoredRecord};
-use crate::{Kind, Record};
 
 /// What all jobs read.
 pub(super) struct Tables<'a> {
@@ -78,7 +78,29 @@ impl<'s> CopyJob<'_, 's> {
         for due in self.ranges {
             let chunks;
             (chunks, rest) = rest.split_at(due.range.len as usize);
-            self.tallies.push(copy(tables, due, chunks, &mut records, &mut self.sifter));
+            self.tallies.push(match self.sifter.bypass() {
+                Some(kept) => read(
+                    tables,
+                    due,
+                    chunks,
+                    #[inline(always)]
+                    |record| kept.push(record),
+                ),
+                None => read(
+                    tables,
+                    due,
+                    chunks,
+                    #[inline(always)]
+                    |StoredRecord { origin, site, payload }| {
+                        records.push(
+                            Record::new(tables.sites, site, origin, payload).in_launch(due.launch),
+                        );
+                        if records.len() == MOST_SIFTED {
+                            self.sifter.sift(&mut records);
+                        }
+                    },
+                ),
+            });
         }
         self.sifter.sift_last(&mut records);
     }
@@ -103,13 +125,13 @@ impl<'s> CopyJob<'_, 's> {
     }
 }
 
-/// Adds the records of `chunks` to `records`, which go through the sieve whenever there are enough.
-fn copy<'r>(
-    &Tables { sites, local_sites, .. }: &Tables<'r>,
-    due: &DueRange<'r>,
+/// Gives `take` the records of `chunks`, with their sites and launch as the new capture has them.
+#[inline(never)]
+fn read<'r>(
+    &Tables { sites, local_sites, .. }: &Tables,
+    due: &DueRange,
     mut chunks: &'r [u8],
-    records: &mut Vec<Record<'r>>,
-    sifter: &mut Sifter,
+    mut take: impl FnMut(StoredRecord<'r>),
 ) -> Tally {
     let DueRange { range, launch, module, has_ended } = *due;
     let process = range.launch.capture.process;
@@ -126,7 +148,7 @@ fn copy<'r>(
                 let key = LocalSite { process, module, number: local };
                 *slot = local_sites.get(&key).map(|&number| {
                     let entry = &sites[usize::from(number)];
-                    let is_cell = entry.site.kind == Kind::Cell || entry.tensor.is_some();
+                    let is_cell = entry.is_cell_or_element();
                     CachedSite { local, number, is_cell, words: entry.words }
                 });
             }
@@ -142,11 +164,8 @@ fn copy<'r>(
                 tally.holds_tensor |= sites[usize::from(site)].tensor.is_some();
             } else if is_cell || !range.is_held {
                 let origin = Origin { launch: launch.tag, ..origin };
-                records.push(Record::new(sites, site, origin, payload).in_launch(launch));
+                take(StoredRecord { origin, site, payload });
                 tally.records += 1;
-                if records.len() == MOST_SIFTED {
-                    sifter.sift(records);
-                }
             }
         }
         tally.malformed_chunks += u64::from(!reader.is_done());

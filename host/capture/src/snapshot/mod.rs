@@ -5,8 +5,9 @@ mod exact;
 use gpu_printf_spec::render::Text;
 
 use self::exact::Masks;
-use crate::capture::{LabelStyle, Render};
-use crate::{Capture, Notice, Record, Rules};
+use crate::capture::{LabelStyle, Style, Without};
+use crate::store::Entry;
+use crate::{Capture, Notice, Rules};
 
 /// Why no stored snapshot could be right for a capture.
 #[derive(Debug, thiserror::Error)]
@@ -51,23 +52,32 @@ impl Capture {
         self.notices.iter().find(varies).map_or(Ok(()), Err)?;
         let masks = Masks::new(self, rules);
         let mut text = String::new();
-        let render = |record: &Record, text: &mut Text| masks.renderer()(record, text);
         let has_grids = masks.is_empty();
+        let ending = match has_grids {
+            true => self.epilogue(true),
+            false => self.remarks(true, |record, text| masks.render(record, text)),
+        };
         if self.is_scanned() {
-            text = self.sorted_text(masks.renderer());
+            text = self.sorted_text(&masks);
         } else {
-            self.write_labelled(LabelStyle::Snapshot, has_grids, &|| masks.renderer(), &mut text)
-                .expect("a string takes any text");
+            // A snapshot holds a tensor's lines as they were printed.
+            let is_left_out = if has_grids { Entry::is_cell } else { |_: &Entry| false };
+            self.write_labelled(
+                LabelStyle::Snapshot,
+                &Without { is_left_out, style: masks },
+                &mut text,
+            )
+            .expect("a string takes any text");
         }
-        Ok(text + &if has_grids { self.epilogue(true) } else { self.remarks(true, render) })
+        Ok(text + &ending)
     }
 
-    fn sorted_text(&self, mut render: Render) -> String {
+    fn sorted_text(&self, masks: &Masks) -> String {
         let mut passages = Vec::new();
         let mut text = Text::new();
         let mut records = self.records().peekable();
         while let Some(record) = records.next() {
-            render(&record, &mut text);
+            masks.render(&record, &mut text);
             let ends_line = text.as_bytes().ends_with(b"\n");
             if ends_line || records.peek().is_none() {
                 text.push(if ends_line { b"" } else { b"\n" });

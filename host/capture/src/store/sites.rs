@@ -7,6 +7,7 @@ use gpu_printf_spec::render::{Plan, PlanError};
 use gpu_printf_spec::wire::Header;
 
 use crate::tensor_format::TensorFormat;
+use crate::util::escape_braces;
 use crate::{Kind, Site};
 
 /// The sites by number. Cloning is cheap.
@@ -20,8 +21,8 @@ pub struct Entry {
     pub(crate) plan: Plan,
     /// Renders the site's [lead](Site::lead), if it has one.
     pub(crate) lead: Option<Plan>,
-    /// What comes before the text of each record. For `gpu_dbg!` it is the call's place.
-    pub(crate) heading: String,
+    /// For `gpu_dbg!`, a plan that has the call's place before the text.
+    headed: Option<Plan>,
     /// Its format as one of Triton's, if it is one.
     pub(crate) tensor: Option<TensorFormat>,
     /// What more is known of the site, if its kernel was not written for the ring.
@@ -37,13 +38,11 @@ impl Entry {
         let bytes = sizes.try_fold(0usize, |sum, size| sum.checked_add(size?));
         let words = bytes.filter(|_| !site.is_scanned).map(|bytes| bytes.div_ceil(4));
         let lead = site.lead().and_then(|lead| Plan::new(&lead).ok());
+        let is_headed = site.kind == Kind::Dbg && !site.is_scanned;
         Ok(Self {
             plan: Plan::new(&site)?,
             lead,
-            heading: match site.kind {
-                Kind::Dbg => format!("[{}:{}:{}] ", site.file, site.line, site.column),
-                _ => String::new(),
-            },
+            headed: is_headed.then(|| Plan::new(&with_heading(&site))).transpose()?,
             tensor: TensorFormat::of(&site),
             words,
             site,
@@ -51,11 +50,20 @@ impl Entry {
         })
     }
 
-    /// Its plan, if that alone gives what a capture's text has for each of its records.
-    pub(crate) fn whole_plan(&self) -> Option<&Plan> {
-        let is_whole =
-            !self.site.is_scanned && self.heading.is_empty() && self.site.kind != Kind::Cell;
-        is_whole.then_some(&self.plan)
+    /// The plan for its records' text. `is_stable` leaves out the place, which moves with the source.
+    #[inline]
+    pub(crate) fn text_plan(&self, is_stable: bool) -> &Plan {
+        self.headed.as_ref().filter(|_| !is_stable).unwrap_or(&self.plan)
+    }
+
+    /// Whether it is a `gpu_cell!`.
+    pub(crate) fn is_cell(&self) -> bool {
+        self.site.kind == Kind::Cell
+    }
+
+    /// Whether its records are the cells of a tile, or of one of Triton's tensors.
+    pub(crate) fn is_cell_or_element(&self) -> bool {
+        self.is_cell() || self.tensor.is_some()
     }
 
     /// Whether a kernel could have written this header.
@@ -64,4 +72,9 @@ impl Entry {
             |entry: &Arc<Self>| entry.words.is_none_or(|words| words == usize::from(header.words));
         header.lanes != 0 && sites.get(usize::from(header.site)).is_some_and(fits)
     }
+}
+
+fn with_heading(site: &Site) -> Site {
+    let Site { file, line, column, format, .. } = site;
+    Site { format: format!("[{}:{line}:{column}] {format}", escape_braces(file)), ..site.clone() }
 }

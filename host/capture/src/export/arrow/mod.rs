@@ -9,12 +9,10 @@ mod texts;
 
 use std::ops::ControlFlow;
 
-use gpu_printf_spec::render::Text;
-
 use self::batch::{Batch, Plan, Streak};
 use super::schema::{SITE, Schema, SchemaOptions, Type};
 use super::{ExportError, Flaws, Table};
-use crate::capture::Part;
+use crate::capture::{AsPrinted, Part, Texts};
 use crate::columns::Layout;
 use crate::parallel::in_order;
 use crate::{Capture, Scalar};
@@ -149,8 +147,16 @@ impl ArrowTable {
         let plans = self.plans(&layouts);
         let mut runs = self.capture.runs();
         let _ = in_order(
-            || Job { part: Part::new(&self.capture), batch: Batch::new(&self.schema) },
-            |job| job.part.refill(&mut runs, PART_SIZE),
+            || Job {
+                part: Part::new(&self.capture),
+                texts: self.has_text.then(|| Texts::new(&self.capture.sites, &AsPrinted)),
+                batch: Batch::new(&self.schema),
+            },
+            |job| {
+                let has_any = job.part.refill(&mut runs, PART_SIZE);
+                job.texts.iter_mut().for_each(|texts| texts.start(&job.part));
+                has_any
+            },
             |job| self.add_rows(&plans, job),
             |job| {
                 while job.batch.rows > 0 {
@@ -163,15 +169,15 @@ impl ArrowTable {
     }
 
     /// Moves records from a job's part to its batch, until the part is empty or the batch is full.
-    fn add_rows(&self, plans: &[Option<Plan>], Job { part, batch }: &mut Job) {
+    fn add_rows(&self, plans: &[Option<Plan>], Job { part, texts, batch }: &mut Job) {
         let mut values = Vec::new();
-        let mut text = Text::new();
         let mut streak = Streak::default();
         // The text has the first column after those of the arguments.
         let text_column = self.schema.columns.len()
             - usize::from(self.has_text)
             - self.schema.prefix.iter().chain(&self.schema.kernel).count();
         for record in part {
+            let text = texts.as_mut().map(Texts::next);
             let Some(plan) = &plans[record.site_number()] else { continue };
             let row = batch.rows;
             let payload = record.payload();
@@ -187,10 +193,8 @@ impl ArrowTable {
                 continue;
             }
             batch.push_place(&record);
-            if self.has_text {
-                text.clear();
-                record.render(false, &mut text);
-                batch.push_text(text_column, &String::from_utf8_lossy(text.as_bytes()));
+            if let Some(text) = text {
+                batch.push_text(text_column, &String::from_utf8_lossy(text));
             }
             if let Some(column) = self.schema.prefix {
                 batch.push_text(column, &String::from_utf8_lossy(record.prefix().unwrap_or(&[])));
@@ -214,5 +218,6 @@ impl ArrowTable {
 /// One thread's share of the work.
 struct Job<'a> {
     part: Part<'a>,
+    texts: Option<Texts<'a>>,
     batch: Batch<'a>,
 }
