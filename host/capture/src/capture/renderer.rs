@@ -5,21 +5,24 @@ use std::collections::VecDeque;
 use gpu_printf_spec::render::{Columns, Pending, Text};
 
 use super::{Part, Style, record_outside_launch};
-use crate::store::{Alike, Run, SHORT_PREFIX, Sites, StoredRecord};
+use crate::store::{Alike, Payloads, SHORT_PREFIX, Sites};
+
+/// A run with fewer bytes than this is not worth looking at as a whole.
+const SHORT_RUN: usize = 128;
 
 pub(super) struct Renderer<'a> {
     sites: &'a Sites,
     style: &'a dyn Style,
     columns: Columns,
-    /// What `columns` has not yet taken of the latest run.
-    run: Run<'a>,
+    /// What `columns` has not yet taken of the latest payloads.
+    left: Payloads<'a>,
     pub text: Text,
 }
 
 impl<'a> Renderer<'a> {
     pub fn new(sites: &'a Sites, style: &'a dyn Style) -> Self {
         let columns = Columns::new(sites.len(), style.is_stable());
-        Self { sites, style, columns, run: Run::default(), text: Text::new() }
+        Self { sites, style, columns, left: Payloads::default(), text: Text::new() }
     }
 
     /// Replaces its text with that of the next records, and tells `on_end` where each one's ends. It
@@ -27,7 +30,7 @@ impl<'a> Renderer<'a> {
     #[inline]
     pub fn render(
         &mut self,
-        runs: &mut dyn Iterator<Item = Run<'a>>,
+        runs: &mut dyn Iterator<Item = Payloads<'a>>,
         limit: usize,
         mut on_end: impl FnMut(usize),
     ) -> bool {
@@ -51,33 +54,38 @@ impl<'a> Renderer<'a> {
 
     /// Moves records to the columns, until those are full or there are no more.
     #[inline(never)]
-    fn fill(&mut self, runs: &mut dyn Iterator<Item = Run<'a>>) {
+    fn fill(&mut self, runs: &mut dyn Iterator<Item = Payloads<'a>>) {
         // A copy can be kept in registers.
-        let mut run = self.run.clone();
+        let mut left = self.left;
         loop {
-            // Touching the next lines of the cache fetches them all at once, and not one by one.
-            let lines = run.onward().iter().step_by(64).take(128);
-            std::hint::black_box(lines.fold(0, |all, byte| all | byte));
-            if let Some(Alike { site, size, bytes }) =
-                run.take_alike(|size| self.columns.room_for(size))
-            {
-                self.columns.fill_alike(site, bytes, size, SHORT_PREFIX);
+            if left.left_in_run() >= SHORT_RUN {
+                // Touching the next lines of the cache fetches them all at once, and not one by one.
+                let lines = left.onward().iter().step_by(64).take(128);
+                std::hint::black_box(lines.fold(0, |all, byte| all | byte));
+                if let Some(Alike { site, size, bytes }) =
+                    left.take_alike(|size| self.columns.room_for(size))
+                {
+                    self.columns.fill_alike(site, bytes, size, SHORT_PREFIX);
+                }
+                if left.is_between_runs() {
+                    continue;
+                }
             }
-            let pending = |StoredRecord { site, payload, .. }| Pending { site, payload };
-            if self.columns.fill(run.onward(), run.by_ref().map(pending)) {
+            let pending = |(site, payload)| Pending { site, payload };
+            if self.columns.fill(left.onward(), left.by_ref().map(pending)) {
                 break;
             }
             let Some(next) = runs.next() else { break };
-            run = next;
+            left = next;
         }
-        self.run = run;
+        self.left = left;
     }
 }
 
 /// The texts of a part's records, one after another.
 pub(crate) struct Texts<'a> {
     renderer: Renderer<'a>,
-    runs: VecDeque<Run<'a>>,
+    runs: VecDeque<Payloads<'a>>,
     /// Zero, and then where each text that has been rendered ends.
     ends: Vec<usize>,
     /// How many of those have been given.
@@ -94,11 +102,12 @@ impl<'a> Texts<'a> {
 
     /// Goes to the start of a part that has just been filled.
     pub fn start(&mut self, part: &Part<'a>) {
-        let Renderer { sites, style, columns, run, .. } = &self.renderer;
-        if !columns.is_empty() || run.size() > 0 {
+        let Renderer { sites, style, columns, left, .. } = &self.renderer;
+        if !columns.is_empty() || !left.onward().is_empty() {
             self.renderer = Renderer::new(sites, *style);
         }
-        self.runs.clone_from(&part.runs);
+        self.runs.clear();
+        self.runs.extend(part.runs.iter().map(Payloads::from));
         self.given = self.ends.len() - 1;
     }
 

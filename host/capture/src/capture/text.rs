@@ -12,7 +12,7 @@ use super::renderer::Renderer;
 use super::source::LabelStyle;
 use super::{AsPrinted, Capture, Notice, Record, Without, stored_size};
 use crate::parallel::{has_pool, in_order};
-use crate::store::{Entry, Merge, Run, Sites};
+use crate::store::{Entry, Merge, Payloads, Sites};
 
 /// The bytes of records that one thread renders at a time.
 const TASK_SIZE: usize = 128 << 10;
@@ -28,7 +28,7 @@ static TEXT: Without<AsPrinted> = Without { is_left_out: Entry::is_cell, style: 
 
 /// The records that one thread of the pool renders at a time.
 struct Task<'a> {
-    runs: VecDeque<Run<'a>>,
+    runs: VecDeque<Payloads<'a>>,
     renderer: Renderer<'a>,
     /// Whether the renderer's text is the last of these runs.
     is_done: bool,
@@ -46,8 +46,10 @@ impl<'a> Task<'a> {
     /// Takes the next records, if there are any.
     fn refill(&mut self, merge: &mut Merge<'a>) -> bool {
         let mut size = 0;
-        while let Some(run) = (size < TASK_SIZE).then(|| merge.next()).flatten() {
-            size += run.size() + size_of::<Run>();
+        while let Some(run) =
+            (size < TASK_SIZE).then(|| merge.next_payloads(TASK_SIZE - size)).flatten()
+        {
+            size += run.onward().len() + size_of::<Payloads>();
             self.runs.push_back(run);
         }
         size > 0
@@ -98,7 +100,9 @@ impl Capture {
     }
 
     fn render_alone<E>(&self, write: &mut dyn FnMut(&Text) -> Result<(), E>) -> Result<(), E> {
-        render_runs(Renderer::new(&self.sites, &TEXT), &mut self.runs(), write)
+        let mut merge = self.runs();
+        let mut runs = std::iter::from_fn(|| merge.next_payloads(TASK_SIZE));
+        render_runs(Renderer::new(&self.sites, &TEXT), &mut runs, write)
     }
 
     fn render_on_pool<E>(&self, write: &mut dyn FnMut(&Text) -> Result<(), E>) -> Result<(), E> {
@@ -146,12 +150,14 @@ impl Capture {
 /// Writes the text of one packed batch's records.
 pub fn batch_text(sites: &Sites, packed: &[u8], mut out: impl Write) -> io::Result<()> {
     let renderer = Renderer::new(sites, &AsPrinted);
-    render_runs(renderer, &mut Run::all_in(packed), &mut |text| out.write_all(text.as_bytes()))
+    render_runs(renderer, &mut std::iter::once(Payloads::new(packed, 0)), &mut |text| {
+        out.write_all(text.as_bytes())
+    })
 }
 
 fn render_runs<'a, E>(
     mut renderer: Renderer<'a>,
-    runs: &mut dyn Iterator<Item = Run<'a>>,
+    runs: &mut dyn Iterator<Item = Payloads<'a>>,
     write: &mut dyn FnMut(&Text) -> Result<(), E>,
 ) -> Result<(), E> {
     while !renderer.render(runs, BLOCK_TEXT, drop) {

@@ -3,6 +3,7 @@
 use gpu_printf_spec::wire::{FRAME_HEAD, Header, WARP};
 
 use super::Origin;
+use super::packed::copy_words;
 
 /// The records of some lanes of one warp, at one site.
 #[derive(Clone, Copy)]
@@ -29,9 +30,22 @@ impl<'a> Frame<'a> {
         std::iter::from_fn(move || {
             let offset = next;
             let frame = Self::read(&bytes[next..])?;
-            next += FRAME_HEAD as usize + 4 * frame.columns.len();
+            next += frame.size();
             Some((offset, frame))
         })
+    }
+
+    /// Its size in bytes.
+    #[inline(always)]
+    pub fn size(&self) -> usize {
+        FRAME_HEAD as usize + 4 * self.columns.len()
+    }
+
+    /// Each word of the payloads, for all of its `count` lanes.
+    #[inline(always)]
+    pub fn columns(&self, count: usize) -> impl Iterator<Item = &'a [[u8; 4]]> {
+        let columns = self.columns;
+        (0..self.header.words.into()).map(move |word: usize| &columns[word * count..][..count])
     }
 
     /// Appends a frame of one record.
@@ -102,11 +116,7 @@ impl<'a> Frame<'a> {
     pub fn copy_payload(&self, lane: u32, out: &mut [u8]) {
         // Only active lanes have a place in a column. `rank` counts those below this lane.
         let (rank, step) = match self.header.lanes {
-            // A long payload of one lane, such as a scanned record's, is worth a call of `memcpy`.
-            1 if out.len() > 32 => {
-                return out.copy_from_slice(&self.columns.as_flattened()[..out.len()]);
-            }
-            1 => (0, 1),
+            1 => return copy_words(&self.columns.as_flattened()[..out.len()], out),
             u32::MAX => (lane, WARP),
             lanes => ((lanes & !(u32::MAX << lane)).count_ones(), lanes.count_ones()),
         };

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::packed::Key;
-use super::{Run, SpillList};
+use super::{Payloads, Run, SpillList};
 
 /// How many bytes are read between calls that let the system drop the temporary file's pages.
 const RELEASE_EVERY: usize = 4 << 20;
@@ -28,6 +28,7 @@ pub(crate) struct Merge<'a> {
 
 #[derive(Clone)]
 struct BatchCursor<'a> {
+    whole: &'a [u8],
     /// What is left of the run that is being read.
     run: Run<'a>,
     /// The runs after it.
@@ -44,8 +45,10 @@ struct Wrap {
 
 impl<'a> Merge<'a> {
     pub fn new(batches: &'a SpillList) -> Self {
-        let cursors =
-            batches.iter().map(|batch| BatchCursor { run: Run::default(), rest: batch }).collect();
+        let cursors = batches
+            .iter()
+            .map(|batch| BatchCursor { whole: batch, run: Run::default(), rest: batch })
+            .collect();
         let mut merge = Self {
             batches,
             cursors,
@@ -70,7 +73,7 @@ impl<'a> Merge<'a> {
 
     #[cold]
     fn next_across_wrap(&mut self, wrap: Wrap) -> Option<Run<'a>> {
-        while let Some(run) = self.next_by_key() {
+        while let Some((run, _)) = self.next_by_key(0) {
             if (run.launch() < wrap.first_tag) == wrap.is_second_pass {
                 return Some(run);
             }
@@ -83,9 +86,9 @@ impl<'a> Merge<'a> {
         self.next()
     }
 
-    #[inline]
+    #[inline(always)]
     fn next_key(&mut self, batch: usize) -> Option<Key> {
-        let BatchCursor { run, rest } = &mut self.cursors[batch];
+        let BatchCursor { run, rest, .. } = &mut self.cursors[batch];
         if run.size() == 0 {
             *run = Run::take_first(rest).unwrap_or_default();
         }
@@ -100,18 +103,42 @@ impl<'a> Merge<'a> {
         }
     }
 
-    #[inline]
-    fn next_by_key(&mut self) -> Option<Run<'a>> {
+    /// The next run. The payloads are its own, and those of as many runs after it as come next too and
+    /// start within `reach` bytes. Those runs are then passed.
+    #[inline(always)]
+    fn next_by_key(&mut self, reach: usize) -> Option<(Run<'a>, Payloads<'a>)> {
         let batch = self.earliest.take().or_else(|| Some(self.waiting.pop()?.0.1))?;
         let rival = self.waiting.peek().map(|rival| rival.0);
         let is_early = |key| rival.is_none_or(|rival| (key, batch) < rival);
-        let run = self.cursors[batch].run.take_while_key(is_early);
-        match self.next_key(batch) {
-            Some(key) if is_early(key) => self.earliest = Some(batch),
-            key => self.waiting.extend(key.map(|key| Reverse((key, batch)))),
+        let BatchCursor { whole, run: left, rest } = &mut self.cursors[batch];
+        let bytes = &whole[whole.len() - rest.len() - left.size()..];
+        let run = left.take_while_key(is_early);
+        let mut ahead = *rest;
+        while left.size() == 0
+            && bytes.len() - ahead.len() < reach
+            && Run::take_first(&mut ahead).is_some_and(|run| is_early(run.last_key()))
+        {
+            *rest = ahead;
         }
-        self.note_read(run.size());
-        Some(run)
+        let bytes = &bytes[..bytes.len() - rest.len() - left.size()];
+        self.earliest = match self.next_key(batch) {
+            Some(key) if is_early(key) => Some(batch),
+            Some(key) => (self.waiting.peek_mut())
+                .map(|mut rival| std::mem::replace(&mut rival.0, (key, batch)).1),
+            None => None,
+        };
+        self.note_read(bytes.len());
+        let payloads = Payloads::new(bytes, run.size());
+        Some((run, payloads))
+    }
+
+    /// The next records, without their threads. They are one run, or about `size` bytes at the most.
+    #[inline(never)]
+    pub fn next_payloads(&mut self, size: usize) -> Option<Payloads<'a>> {
+        match self.wrap {
+            None => self.next_by_key(size).map(|(_, payloads)| payloads),
+            Some(wrap) => self.next_across_wrap(wrap).as_ref().map(Payloads::from),
+        }
     }
 }
 
@@ -120,7 +147,7 @@ impl<'a> Iterator for Merge<'a> {
 
     fn next(&mut self) -> Option<Run<'a>> {
         match self.wrap {
-            None => self.next_by_key(),
+            None => self.next_by_key(0).map(|(run, _)| run),
             Some(wrap) => self.next_across_wrap(wrap),
         }
     }

@@ -13,8 +13,6 @@ use crate::cursor::{Cursor, Put};
 pub(super) const HEAD: usize = 28;
 /// The size of a prefix whose three numbers are all below 128, as they nearly always are.
 pub(crate) const SHORT_PREFIX: usize = 3;
-/// The size of a prefix whose three numbers all take 16 bits.
-const LONGEST_PREFIX: usize = 9;
 
 /// The thread and launch that a record comes from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -60,71 +58,112 @@ pub(crate) struct BatchWriter {
     /// The batch so far, up to `end`, and spare room after it.
     bytes: Vec<u8>,
     end: usize,
-    open_run: Option<OpenRun>,
+    /// The offset of the open run's head, whose size and last thread are filled in when it is closed.
+    open_run: Option<usize>,
     /// The thread of the latest record.
     thread: u16,
     /// Where a prefix of more than three bytes is put together.
     prefix: Vec<u8>,
 }
 
-/// The run that records are being added to. Its head is filled in when it is closed.
-struct OpenRun {
-    /// The offset of its head.
-    start: usize,
-    /// Where its first record comes from.
-    first: Origin,
+/// The prefix that has these numbers, if it is a short one.
+#[inline(always)]
+pub(super) fn short_prefix(numbers @ [step, site, words]: [u16; 3]) -> Option<[u8; SHORT_PREFIX]> {
+    (step | site | words < 0x80).then(|| numbers.map(|number| number as u8))
+}
+
+/// Copies a payload. Most are so short that a call of `memcpy` would cost more than the copy.
+#[inline(always)]
+pub(super) fn copy_words(from: &[u8], to: &mut [u8]) {
+    #[inline(always)]
+    fn copy_ends<const N: usize>(from: &[u8], to: &mut [u8]) {
+        let rest = from.len() - N..from.len();
+        to[..N].copy_from_slice(&from[..N]);
+        to[rest.clone()].copy_from_slice(&from[rest]);
+    }
+    match from.len() {
+        8..=16 => copy_ends::<8>(from, to),
+        17..=32 => copy_ends::<16>(from, to),
+        4 => copy_ends::<4>(from, to),
+        _ => to.copy_from_slice(from),
+    }
 }
 
 impl BatchWriter {
     /// Starts the run of another block, whose first record comes from `origin`.
+    #[inline(always)]
     pub fn start_block(&mut self, origin: Origin) {
         self.close_run();
-        self.open_run = Some(OpenRun { start: self.end, first: origin });
+        self.open_run = Some(self.end);
         self.thread = origin.thread;
-        self.end += HEAD;
+        let Origin { launch, block: [x, y, z], block_size: [width, height], thread } = origin;
+        let (wide, narrow) = self.append(HEAD).split_at_mut(20);
+        wide.copy_from_slice([launch, x, y, z, 0].map(u32::to_le_bytes).as_flattened());
+        narrow.copy_from_slice([width, height, thread, 0].map(u16::to_le_bytes).as_flattened());
+    }
+
+    /// The size of the batch so far.
+    #[inline]
+    pub fn size(&self) -> usize {
+        self.end
+    }
+
+    #[inline(always)]
+    fn append(&mut self, size: usize) -> &mut [u8] {
+        let start = self.end;
+        self.end += size;
+        if self.end > self.bytes.len() {
+            self.grow();
+        }
+        &mut self.bytes[start..][..size]
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        self.bytes.resize(2 * self.end, 0);
     }
 
     /// Adds a record to the open run, and returns the room that its payload must be copied to.
     #[inline(always)]
     pub fn record(&mut self, thread: u16, site: u16, payload_size: usize) -> &mut [u8] {
-        let most = self.end + LONGEST_PREFIX + payload_size;
-        if most > self.bytes.len() {
-            self.bytes.resize(2 * most, 0);
-        }
-        let prefix = [thread.wrapping_sub(self.thread), site, (payload_size / 4) as u16];
+        let numbers = [thread.wrapping_sub(self.thread), site, (payload_size / 4) as u16];
         self.thread = thread;
-        if prefix[0] | prefix[1] | prefix[2] < 0x80 {
-            let word =
-                u32::from(prefix[0]) | u32::from(prefix[1]) << 8 | u32::from(prefix[2]) << 16;
-            self.bytes[self.end..][..4].copy_from_slice(&word.to_le_bytes());
-            self.end += SHORT_PREFIX;
-        } else {
-            self.long_prefix(prefix);
-        }
-        self.end += payload_size;
-        &mut self.bytes[self.end - payload_size..self.end]
+        let Some(prefix) = short_prefix(numbers) else {
+            self.long_prefix(numbers);
+            return self.append(payload_size);
+        };
+        let (start, payload) = self.append(SHORT_PREFIX + payload_size).split_at_mut(SHORT_PREFIX);
+        start.copy_from_slice(&prefix);
+        payload
+    }
+
+    /// Adds `size` bytes for the records of some threads, given the first and the last. Returns the
+    /// first number of the first prefix, and the room. It does nothing if that prefix would be long.
+    #[inline(always)]
+    pub fn records(&mut self, [first, last]: [u16; 2], size: usize) -> Option<(u8, &mut [u8])> {
+        let [step, ..] = short_prefix([first.wrapping_sub(self.thread), 0, 0])?;
+        self.thread = last;
+        Some((step, self.append(size)))
     }
 
     #[cold]
     fn long_prefix(&mut self, prefix: [u16; 3]) {
-        self.prefix.clear();
+        let mut bytes = std::mem::take(&mut self.prefix);
+        bytes.clear();
         for number in prefix {
-            self.prefix.number(number);
+            bytes.number(number);
         }
-        self.bytes[self.end..][..self.prefix.len()].copy_from_slice(&self.prefix);
-        self.end += self.prefix.len();
+        self.append(bytes.len()).copy_from_slice(&bytes);
+        self.prefix = bytes;
     }
 
+    #[inline(always)]
     fn close_run(&mut self) {
-        let Some(OpenRun { start, first }) = self.open_run.take() else { return };
-        let [x, y, z] = first.block;
+        let Some(start) = self.open_run.take() else { return };
         let size = (self.end - start - HEAD) as u32;
-        let wide = [first.launch, x, y, z, size].map(u32::to_le_bytes);
-        let [width, height] = first.block_size;
-        let narrow = [width, height, first.thread, self.thread].map(u16::to_le_bytes);
-        let (wide_bytes, narrow_bytes) = self.bytes[start..start + HEAD].split_at_mut(20);
-        wide_bytes.copy_from_slice(wide.as_flattened());
-        narrow_bytes.copy_from_slice(narrow.as_flattened());
+        let head = &mut self.bytes[start..][..HEAD];
+        head[16..20].copy_from_slice(&size.to_le_bytes());
+        head[26..].copy_from_slice(&self.thread.to_le_bytes());
     }
 
     /// Returns the packed batch. The writer is then ready for the next one.
@@ -146,16 +185,9 @@ pub(crate) struct Run<'a> {
     bytes: &'a [u8],
 }
 
-/// Records of one site that all have `size` bytes, of which [`SHORT_PREFIX`] come before the payload.
-pub(crate) struct Alike<'a> {
-    pub site: u16,
-    pub size: usize,
-    pub bytes: &'a [u8],
-}
-
 impl<'a> Run<'a> {
     /// Takes the first run off the front of a packed batch.
-    #[inline]
+    #[inline(always)]
     pub fn take_first(packed: &mut &'a [u8]) -> Option<Self> {
         let (wide, narrow) = packed.split_off(..HEAD)?.split_at(20);
         let [launch, x, y, z, size] =
@@ -193,34 +225,14 @@ impl<'a> Run<'a> {
         self.clone().next().map(|record| record.origin.key())
     }
 
-    /// Takes the first records for as long as they have the same site and size, and short prefixes.
-    /// `most` says how many are wanted of that size. It is quicker than `next`, since where a record
-    /// starts does not wait on reading the one before.
-    #[inline]
-    pub fn take_alike(&mut self, most: impl FnOnce(usize) -> usize) -> Option<Alike<'a>> {
-        let &[_, site @ ..0x80, words @ ..0x80] = self.bytes.first_chunk()? else { return None };
-        let size = SHORT_PREFIX + 4 * usize::from(words);
-        let mut rest = &self.bytes[..self.bytes.len().min(size * most(size))];
-        let whole = rest.len();
-        let mut thread = self.thread;
-        while let Some((record, after)) = rest.split_at_checked(size)
-            && let Some(&[step @ ..0x80, ref kind @ ..]) = record.first_chunk::<SHORT_PREFIX>()
-            && *kind == [site, words]
-        {
-            thread = thread.wrapping_add(step.into());
-            rest = after;
-        }
-        self.thread = thread;
-        let bytes = self.bytes.split_off(..whole - rest.len())?;
-        Some(Alike { site: site.into(), size, bytes })
-    }
-
     /// The key of its last record.
+    #[inline]
     pub fn last_key(&self) -> Key {
         Key { thread: self.last_thread, ..self.origin.key() }
     }
 
     /// Splits off the first records, for as long as their keys satisfy `is_early`.
+    #[inline(always)]
     pub fn take_while_key(&mut self, is_early: impl Fn(Key) -> bool) -> Self {
         let whole = self.clone();
         let block = self.origin.key().block;
@@ -247,22 +259,29 @@ fn long_prefix(bytes: &[u8]) -> Option<([u16; 3], &[u8])> {
     Some((cursor.numbers()?, cursor.0))
 }
 
+/// Takes a record off the front of a run's bytes. Returns how far its thread is past the one before,
+/// its site and its payload.
+#[inline(always)]
+pub(super) fn take_record<'a>(bytes: &mut &'a [u8]) -> Option<(u16, u16, &'a [u8])> {
+    let ([step, site, words], rest) = match **bytes {
+        [] => return None,
+        [step, site, words, ref rest @ ..] if step | site | words < 0x80 => {
+            ([step, site, words].map(u16::from), rest)
+        }
+        _ => long_prefix(bytes)?,
+    };
+    let payload;
+    (payload, *bytes) = rest.split_at_checked(4 * usize::from(words))?;
+    Some((step, site, payload))
+}
+
 impl<'a> Iterator for Run<'a> {
     type Item = StoredRecord<'a>;
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        let (step, site, words);
-        (step, site, words, self.bytes) = match *self.bytes {
-            [] => return None,
-            [step, site, words, ref rest @ ..] if step | site | words < 0x80 => {
-                (step.into(), site.into(), words.into(), rest)
-            }
-            _ => long_prefix(self.bytes)
-                .map(|([step, site, words], rest)| (step, site, words, rest))?,
-        };
+        let (step, site, payload) = take_record(&mut self.bytes)?;
         self.thread = self.thread.wrapping_add(step);
-        let payload = self.bytes.split_off(..4 * usize::from(words))?;
         Some(StoredRecord { origin: Origin { thread: self.thread, ..self.origin }, site, payload })
     }
 }

@@ -4,7 +4,7 @@
 use std::io;
 use std::sync::Arc;
 
-use super::packed::{BatchWriter, HEAD, Key, SHORT_PREFIX};
+use super::packed::{BatchWriter, Key, copy_words};
 use super::{BATCH_SIZE, Merge, Origin, Run, SpillList, SpillWriter, StoredRecord};
 
 /// How many bytes of batches stay in memory before the rest go to a temporary file.
@@ -34,8 +34,6 @@ pub(crate) struct Batcher {
     start: Key,
     /// Where its last record comes from.
     last: Option<Origin>,
-    /// About how many bytes it has.
-    size: usize,
     records: u64,
 }
 
@@ -45,7 +43,7 @@ impl Batcher {
         match &mut self.last {
             // The same block, and the same thread or a later one: the open run goes on.
             Some(last)
-                if self.size < BATCH_SIZE
+                if self.writer.size() < BATCH_SIZE
                     && origin.thread >= last.thread
                     && origin == (Origin { thread: origin.thread, ..*last }) =>
             {
@@ -53,26 +51,25 @@ impl Batcher {
             }
             _ => self.start_run(origin),
         }
-        self.writer.record(origin.thread, site, payload.len()).copy_from_slice(payload);
-        self.size += SHORT_PREFIX + payload.len();
+        copy_words(payload, self.writer.record(origin.thread, site, payload.len()));
         self.records += 1;
     }
 
     fn start_run(&mut self, origin: Origin) {
-        if self.size >= BATCH_SIZE || self.last.is_some_and(|last| origin.key() < last.key()) {
+        if self.writer.size() >= BATCH_SIZE
+            || self.last.is_some_and(|last| origin.key() < last.key())
+        {
             self.close();
         }
         if self.last.replace(origin).is_none() {
             self.start = origin.key();
         }
         self.writer.start_block(origin);
-        self.size += HEAD;
     }
 
     /// Ends the open batch.
     pub fn close(&mut self) {
         let Some(last) = self.last.take() else { return };
-        self.size = 0;
         self.closed.push(PackedBatch {
             bytes: self.writer.finish().into(),
             start: self.start,

@@ -1,41 +1,13 @@
 //! Sorts a batch of frames by block and thread, and packs it.
-//!
-//! It is a counting sort by block, so only the blocks are compared and not their frames. A block's
-//! frames are then sorted by warp, which is quick since they are few and mostly in order already.
-//! Every step is stable, which keeps each thread's records in the order in which it printed them.
 
 use super::frames::{Frame, lanes};
-use super::packed::{BatchWriter, Key};
-
-/// How many blocks are remembered at once while frames are put into buckets.
-const RECENT_BLOCKS: usize = 64;
-
-/// One frame of the batch.
-#[derive(Clone, Copy, Default)]
-struct FrameRef {
-    /// Where it starts in the batch.
-    offset: u32,
-    /// The index of its bucket.
-    bucket: u32,
-    first_thread: u16,
-}
-
-/// Frames of one block that arrived close together. A block usually has one bucket, and gets another
-/// if it has dropped out of the recent blocks in between.
-struct Bucket {
-    /// The launch and the block, as in a [`Key`].
-    block: u128,
-    frames: u32,
-}
+use super::order::FrameOrder;
+use super::packed::{BatchWriter, Origin, SHORT_PREFIX, short_prefix};
 
 /// Sorts one batch after another, and keeps its buffers between them.
 #[derive(Default)]
 pub(crate) struct Sorter {
-    buckets: Vec<Bucket>,
-    /// The frames in the order of their arrival.
-    arrived: Vec<FrameRef>,
-    /// The frames, block by block.
-    by_block: Vec<FrameRef>,
+    order: FrameOrder,
     writer: BatchWriter,
 }
 
@@ -50,113 +22,218 @@ pub(crate) struct Sorted<'a> {
 impl Sorter {
     /// Sorts the frames for which `keep` holds.
     pub fn sort(&mut self, batch: &[u8], mut keep: impl FnMut(&Frame) -> bool) -> Sorted<'_> {
-        // Count each block's frames. A small direct-mapped cache finds a block's bucket.
-        let buckets = &mut self.buckets;
-        let mut recent = [None; RECENT_BLOCKS];
-        buckets.clear();
-        self.arrived.clear();
+        self.order.clear();
         let mut all_lanes = 0;
-        for (offset, frame) in Frame::all(batch).filter(|(_, frame)| keep(frame)) {
-            let Key { block, thread: first_thread } = frame.origin(0).key();
-            let bucket = match &mut recent[block as usize % RECENT_BLOCKS] {
-                Some((recent_block, bucket)) if *recent_block == block => *bucket,
-                slot => {
-                    buckets.push(Bucket { block, frames: 0 });
-                    slot.insert((block, buckets.len() - 1)).1
-                }
-            };
-            buckets[bucket].frames += 1;
-            all_lanes |= frame.header.lanes;
-            self.arrived.push(FrameRef {
-                offset: offset as u32,
-                bucket: bucket as u32,
-                first_thread,
-            });
-        }
-
-        // Order the buckets. An entry has the block's x in its high half and the bucket's index in
-        // its low half, so the first sort is of plain integers. The second is by launch, z and y,
-        // which are usually all equal.
-        let entry = |(index, bucket): (u64, &Bucket)| (bucket.block as u64) << 32 | index;
-        let index_of = |entry: &u64| *entry as u32 as usize;
-        let bucket_of = |entry: &u64| &buckets[index_of(entry)];
-        let mut order: Vec<_> = (0..).zip(&*buckets).map(entry).collect();
-        order.sort_unstable();
-        order.sort_by_key(|entry| bucket_of(entry).block >> 32);
-
-        // A prefix sum gives each bucket its first position, and the frames are scattered there.
-        let mut next_positions = vec![0; buckets.len()];
-        let mut total = 0;
-        for entry in &order {
-            next_positions[index_of(entry)] = total;
-            total += bucket_of(entry).frames;
-        }
-        self.by_block.resize(self.arrived.len(), FrameRef::default());
-        for frame in &self.arrived {
-            let position = &mut next_positions[frame.bucket as usize];
-            self.by_block[*position as usize] = *frame;
-            *position += 1;
-        }
-
-        // Pack block after block.
-        let mut records = 0;
-        let mut launches = Vec::new();
-        let mut rest = &mut self.by_block[..];
-        for entries in order.chunk_by(|a, b| bucket_of(a).block == bucket_of(b).block) {
-            let count = entries.iter().map(|entry| bucket_of(entry).frames as usize).sum();
-            let block;
-            (block, rest) = rest.split_at_mut(count);
-            block.sort_by_key(|frame| frame.first_thread);
-            records += write_block(batch, block, all_lanes, &mut self.writer);
-            let launch = (bucket_of(&entries[0]).block >> 96) as u32;
-            if launches.last() != Some(&launch) {
-                launches.push(launch);
+        let mut offset = 0;
+        while let Some(frame) = Frame::read(&batch[offset..]) {
+            if keep(&frame) {
+                self.order.push(offset, &frame.header);
+                all_lanes |= frame.header.lanes;
             }
+            offset += frame.size();
         }
+        self.pack(batch, all_lanes)
+    }
+
+    /// `all_lanes` has the lanes of all the frames.
+    fn pack(&mut self, batch: &[u8], all_lanes: u32) -> Sorted<'_> {
+        let mut out =
+            Output { writer: &mut self.writer, block: None, launches: Vec::new(), records: 0 };
+        let mut offsets = self.order.sorted();
+        let read = |offset: &u32| Frame::read(&batch[*offset as usize..]);
+        let mut warp = Vec::new();
+        while let Some(first) = offsets.split_off_first().and_then(read) {
+            // On a CPU each record has a frame of its own, and so they are in order now.
+            if all_lanes == 1 {
+                out.record(&first, 0);
+                continue;
+            }
+            let is_of_warp = |frame: &Frame| frame.origin(0).key() == first.origin(0).key();
+            warp.clear();
+            warp.push(first);
+            while let Some(frame) = offsets.first().and_then(read).filter(is_of_warp) {
+                warp.push(frame);
+                offsets = &offsets[1..];
+            }
+            out.warp(&warp);
+        }
+        let Output { records, launches, .. } = out;
         Sorted { packed: self.writer.finish(), records, launches }
     }
 }
 
-/// Writes a block's records, thread by thread, and counts them. `all_lanes` has the lanes of all
-/// the batch's frames.
-fn write_block(batch: &[u8], block: &[FrameRef], all_lanes: u32, writer: &mut BatchWriter) -> u64 {
-    let read = |frame: &FrameRef| Frame::read(&batch[frame.offset as usize..]);
-    let mut records = 0;
-    // Scanned records have a frame each, and so are in order already.
-    if all_lanes == 1 {
-        for frame in block.iter().filter_map(read) {
-            write_record(&frame, 0, writer, &mut records);
-        }
-        return records;
-    }
-    let mut frames = Vec::new();
-    for warp in block.chunk_by(|a, b| a.first_thread == b.first_thread) {
-        if let [only] = warp {
-            let Some(frame) = Frame::read(&batch[only.offset as usize..]) else { continue };
-            for lane in lanes(frame.header.lanes) {
-                write_record(&frame, lane, writer, &mut records);
-            }
-            continue;
-        }
-        // The warp printed several times. Each lane's records must end up together.
-        frames.clear();
-        frames.extend(warp.iter().filter_map(read));
-        for lane in lanes(frames.iter().fold(0, |all, frame| all | frame.header.lanes)) {
-            for frame in frames.iter().filter(|frame| frame.header.lanes >> lane & 1 != 0) {
-                write_record(frame, lane, writer, &mut records);
-            }
-        }
-    }
-    records
+/// A packed batch that is being written.
+struct Output<'w> {
+    writer: &'w mut BatchWriter,
+    /// The launch and the block of the open run.
+    block: Option<(u32, [u32; 3])>,
+    launches: Vec<u32>,
+    records: u64,
 }
 
-/// Writes one lane's record. `records` counts the block's records, and the first one starts its run.
-#[inline(always)]
-fn write_record(frame: &Frame, lane: u32, writer: &mut BatchWriter, records: &mut u64) {
-    let origin = frame.origin(lane);
-    if *records == 0 {
-        writer.start_block(origin);
+impl Output<'_> {
+    /// Starts a run with this thread, unless its block's is open.
+    #[inline(always)]
+    fn go_to(&mut self, origin: Origin) {
+        let Origin { launch, block: [x, y, z], .. } = origin;
+        if self
+            .block
+            .is_some_and(|(tag, [a, b, c])| (tag ^ launch) | (a ^ x) | (b ^ y) | (c ^ z) == 0)
+        {
+            return;
+        }
+        if self.launches.last() != Some(&launch) {
+            self.launches.push(launch);
+        }
+        self.block = Some((launch, origin.block));
+        self.writer.start_block(origin);
     }
-    frame.copy_payload(lane, writer.record(origin.thread, frame.header.site, frame.payload_size()));
-    *records += 1;
+
+    #[inline(always)]
+    fn record(&mut self, frame: &Frame, lane: u32) {
+        let origin = frame.origin(lane);
+        self.go_to(origin);
+        let payload = self.writer.record(origin.thread, frame.header.site, frame.payload_size());
+        frame.copy_payload(lane, payload);
+        self.records += 1;
+    }
+
+    /// Writes one warp's frames, with each lane's records together.
+    fn warp(&mut self, frames: &[Frame]) {
+        if self.transpose(frames).is_some() {
+            return;
+        }
+        for lane in lanes(frames.iter().fold(0, |all, frame| all | frame.header.lanes)) {
+            for frame in frames.iter().filter(|frame| frame.header.lanes >> lane & 1 != 0) {
+                self.record(frame, lane);
+            }
+        }
+    }
+
+    /// If the frames all have the same lanes, every lane's records are laid out alike. Then it writes
+    /// them a column at a time, which is several times as quick.
+    #[inline(always)]
+    fn transpose(&mut self, frames: &[Frame]) -> Option<()> {
+        let mask = frames[0].header.lanes;
+        let count = mask.count_ones() as usize;
+        let prefix = |frame: &Frame| short_prefix([0, frame.header.site, frame.header.words]);
+        let suits = |frame: &Frame| frame.header.lanes == mask && prefix(frame).is_some();
+        if count < 4 || !frames.iter().all(suits) {
+            return None;
+        }
+        let first_lane = mask.trailing_zeros();
+        let threads = [first_lane, mask.ilog2()].map(|lane| frames[0].origin(lane));
+        self.go_to(threads[0]);
+        let stride = frames.iter().map(|frame| SHORT_PREFIX + frame.payload_size()).sum();
+        let (step, room) =
+            self.writer.records(threads.map(|origin| origin.thread), count * stride)?;
+        let mut at = 0;
+        for frame in frames {
+            let prefix = prefix(frame).expect("it was checked");
+            scatter(room, stride, at, std::iter::repeat(prefix));
+            at += SHORT_PREFIX;
+            for column in frame.columns(count) {
+                scatter(room, stride, at, column.iter().copied());
+                at += 4;
+            }
+        }
+        // A lane's first record says how far its thread is past the one before.
+        let mut previous = first_lane;
+        let steps = lanes(mask).map(|lane| [(lane - std::mem::replace(&mut previous, lane)) as u8]);
+        scatter(room, stride, 0, steps);
+        room[0] = step;
+        self.records += (count * frames.len()) as u64;
+        Some(())
+    }
+}
+
+/// Writes one field of each row.
+#[inline(always)]
+fn scatter<const N: usize>(
+    rows: &mut [u8],
+    stride: usize,
+    mut at: usize,
+    fields: impl Iterator<Item = [u8; N]>,
+) {
+    let last = rows.len() - N;
+    for field in fields {
+        if at > last {
+            return;
+        }
+        rows[at..at + N].copy_from_slice(&field);
+        at += stride;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use gpu_printf_spec::wire::Header;
+
+    use super::{Origin, Sorter, lanes};
+    use crate::store::Run;
+
+    #[test]
+    fn random_frames_give_their_records_in_a_stable_order() {
+        let mut sorter = Sorter::default();
+        for seed in 0..600 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            // The places fill a box of any size, anywhere, and the warps may have diverged.
+            let mut extent = || random.choice([1, 1, 1, 2, 9, 3000, u32::MAX]).unwrap();
+            let extents = [extent(), extent(), extent(), extent()];
+            let corner = extents.map(|extent| random.u32(..=u32::MAX - extent));
+            let masks = [1, u32::MAX, random.u32(1..), 1 << random.u32(..32)];
+            let masks = &masks[random.usize(..2)..random.usize(2..=4)];
+            let masks = if seed % 5 == 0 { &[1] } else { masks };
+            let sites = random.choice([3, 200]).unwrap();
+            let mut batch = Vec::new();
+            let mut expected = Vec::new();
+            for _ in 0..random.choice([0, 1, 20, 400]).unwrap() {
+                let [launch, block @ ..] = std::array::from_fn::<_, 4, _>(|axis| {
+                    corner[axis] + random.u32(..extents[axis])
+                });
+                let header = Header {
+                    site: random.u16(..sites),
+                    words: if random.u8(..40) == 0 { 130 } else { random.u16(..4) },
+                    lanes: *random.choice(masks).unwrap(),
+                    launch,
+                    block,
+                    first_thread: random.u16(..32) * if masks == [1] { 1 } else { 32 },
+                    block_size: [1024, 1],
+                    replay: 0,
+                };
+                let start = batch.len();
+                batch.extend([0; 8]);
+                batch.extend(header.pack().map(u64::to_le_bytes).as_flattened());
+                let first = expected.len();
+                expected.extend(lanes(header.lanes).map(|lane| {
+                    let thread = header.first_thread + lane as u16;
+                    (
+                        Origin { launch, block, block_size: [1024, 1], thread },
+                        header.site,
+                        Vec::new(),
+                    )
+                }));
+                for _ in 0..header.words {
+                    for (.., payload) in &mut expected[first..] {
+                        let word = random.u32(..).to_le_bytes();
+                        payload.extend(word);
+                        batch.extend(word);
+                    }
+                }
+                batch.resize(start + header.frame_size() as usize, 0);
+            }
+            expected.sort_by_key(|(origin, ..)| origin.key());
+            let sorted = sorter.sort(&batch, |_| true);
+            let records = Run::all_in(sorted.packed).flatten();
+            let records =
+                records.map(|record| (record.origin, record.site, record.payload.to_vec()));
+            assert!(records.eq(expected.iter().cloned()), "seed {seed}");
+            for run in Run::all_in(sorted.packed) {
+                assert_eq!(Some(run.last_key()), run.last().map(|record| record.origin.key()));
+            }
+            assert_eq!(sorted.records, expected.len() as u64);
+            expected.dedup_by_key(|(origin, ..)| origin.launch);
+            assert!(expected.iter().map(|(origin, ..)| origin.launch).eq(sorted.launches));
+        }
+    }
 }

@@ -7,9 +7,15 @@ use std::sync::Arc;
 
 use memmap2::{Mmap, MmapOptions};
 
+use super::slab::{Piece, Slabs};
+
+/// So many bytes are not worth a slab.
+const SMALL: usize = 1 << 20;
+
 #[derive(Clone)]
 enum Item {
     Memory(Arc<[u8]>),
+    Slab(Piece),
     File(Range<usize>),
 }
 
@@ -18,13 +24,21 @@ pub(crate) struct SpillWriter {
     items: Vec<Item>,
     budget: usize,
     memory_size: usize,
+    slabs: Slabs,
     file: Option<File>,
     file_size: usize,
 }
 
 impl SpillWriter {
     pub fn new(budget: usize) -> Self {
-        Self { items: Vec::new(), budget, memory_size: 0, file: None, file_size: 0 }
+        Self {
+            items: Vec::new(),
+            budget,
+            memory_size: 0,
+            slabs: Slabs::default(),
+            file: None,
+            file_size: 0,
+        }
     }
 
     /// The size in bytes of all items, in memory and on disk.
@@ -34,11 +48,13 @@ impl SpillWriter {
 
     /// Adds one item. After an error the list is as it was.
     pub fn push(&mut self, bytes: &[u8]) -> io::Result<()> {
-        if self.has_room(bytes.len()) {
-            self.keep(bytes.into());
-            return Ok(());
+        if !self.has_room(bytes.len()) {
+            return self.spill(bytes);
         }
-        self.spill(bytes)
+        self.memory_size += bytes.len();
+        let piece = (self.memory_size > SMALL).then(|| self.slabs.add(bytes)).flatten();
+        self.items.push(piece.map_or_else(|| Item::Memory(bytes.into()), Item::Slab));
+        Ok(())
     }
 
     /// Whether so many more bytes are within the budget.
@@ -86,6 +102,7 @@ impl SpillList {
         let file = self.map.as_deref().map_or(&[][..], |map| map);
         self.items.iter().map(move |item| match item {
             Item::Memory(bytes) => bytes,
+            Item::Slab(piece) => piece.bytes(),
             Item::File(range) => &file[range.clone()],
         })
     }
