@@ -31,6 +31,14 @@ impl<'a> Part<'a> {
         taken > 0
     }
 
+    /// Replaces `records` with its next few hundred, and says whether there are any.
+    #[cfg(feature = "report")]
+    pub fn next_records(&mut self, records: &mut Vec<Record<'a>>) -> bool {
+        records.clear();
+        self.reader.fill(records, &mut || self.runs.pop_front());
+        !records.is_empty()
+    }
+
     #[cfg(feature = "export")]
     pub fn is_empty(&self) -> bool {
         self.reader.run.size() == 0 && self.runs.is_empty()

@@ -59,6 +59,12 @@ impl<'a> Record<'a> {
         Self { launch, ..self }
     }
 
+    /// Another record of its site and its launch.
+    #[inline]
+    pub(crate) fn with(self, origin: Origin, payload: &'a [u8]) -> Self {
+        Self { origin, payload, ..self }
+    }
+
     /// The call that wrote it.
     pub fn site(&self) -> &'a Site {
         &self.entry.site

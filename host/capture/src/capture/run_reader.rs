@@ -23,13 +23,35 @@ impl<'a> RunReader<'a> {
         while self.run.size() == 0 {
             self.begin_run(&mut next_run)?;
         }
-        self.next_in_run()
-    }
-
-    #[inline(always)]
-    pub fn next_in_run(&mut self) -> Option<Record<'a>> {
         let StoredRecord { origin, site, payload } = self.run.next()?;
         Some(Record::new(&self.capture.sites, site, origin, payload).in_launch(self.launch))
+    }
+
+    /// Adds to `records` until it has [`MOST_SIFTED`](super::MOST_SIFTED), or there are no more.
+    #[cfg(feature = "query")]
+    #[inline(never)]
+    pub fn fill(
+        &mut self,
+        records: &mut Vec<Record<'a>>,
+        next_run: &mut dyn FnMut() -> Option<Run<'a>>,
+    ) {
+        use super::MOST_SIFTED;
+        let sites = &self.capture.sites;
+        while records.len() < MOST_SIFTED
+            && (self.run.size() > 0 || self.begin_run(&mut *next_run).is_some())
+        {
+            // A copy can be kept in registers.
+            let Self { mut run, launch, .. } = self.clone();
+            if let Some((site, alike)) = run.take_alike(MOST_SIFTED - records.len()) {
+                let first = Record::new(sites, site, Default::default(), &[]).in_launch(launch);
+                records.extend(alike.map(|(origin, payload)| first.with(origin, payload)));
+            }
+            for _ in records.len()..MOST_SIFTED {
+                let Some(StoredRecord { origin, site, payload }) = run.next() else { break };
+                records.push(Record::new(sites, site, origin, payload).in_launch(launch));
+            }
+            self.run = run;
+        }
     }
 
     #[inline(never)]

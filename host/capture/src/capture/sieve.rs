@@ -106,19 +106,16 @@ impl super::Capture {
             },
             |job| {
                 let mut records = Vec::with_capacity(MOST_SIFTED);
-                for run in job.batches.drain(..).flat_map(Run::all_in) {
-                    let launch = self.launches.with_tag(run.launch());
-                    for StoredRecord { origin, site, payload } in run {
-                        let record = Record::new(&self.sites, site, origin, payload);
-                        records.push(record.in_launch(launch));
-                        if records.len() == MOST_SIFTED {
-                            job.records += MOST_SIFTED as u64;
-                            job.sifter.sift(&mut records);
-                        }
+                let mut runs = job.batches.drain(..).flat_map(Run::all_in);
+                let mut reader = super::run_reader::RunReader::new(self);
+                loop {
+                    reader.fill(&mut records, &mut || runs.next());
+                    job.records += records.len() as u64;
+                    if records.len() < MOST_SIFTED {
+                        return job.sifter.sift_last(&mut records);
                     }
+                    job.sifter.sift(&mut records);
                 }
-                job.records += records.len() as u64;
-                job.sifter.sift_last(&mut records);
             },
             |job| {
                 self.batches.release();

@@ -25,13 +25,6 @@ impl<'g, 'r> Group<'g, 'r> {
     pub fn record(self, index: usize) -> &'g Record<'r> {
         &self.records[usize::from(self.rows[index])]
     }
-
-    /// Converts the `N` bytes at one offset of each payload.
-    #[inline(always)]
-    fn convert<const N: usize, T>(self, offset: usize, convert: impl Fn([u8; N]) -> T) -> Vec<T> {
-        let bytes = |record: &Record| record.payload()[offset..].first_chunk().copied();
-        self.records().map(|record| convert(bytes(record).expect("it was checked"))).collect()
-    }
 }
 
 /// Sorts records into groups, and keeps its buffers from one call to the next.
@@ -80,8 +73,8 @@ pub(crate) enum Gathered {
 
 /// The columns of a group whose records can all be decoded, and have each value at a fixed offset.
 pub(crate) struct GroupColumns<'g, 'r> {
-    group: Group<'g, 'r>,
     scalars: &'g [ScalarAt],
+    payloads: Vec<&'r [u8]>,
 }
 
 impl Layout<'_> {
@@ -93,13 +86,24 @@ impl Layout<'_> {
         let scalars = self.scalars.as_deref().filter(|_| group.rows.len() >= FEWEST_GATHERED)?;
         let size = scalars.last().map_or(0, |last| last.offset + last.scalar.size());
         // Any bits are a value of the other types, but not of a `char`.
+        let payloads: Vec<_> = group.records().map(Record::payload).collect();
         let is_sound = scalars.iter().all(|column| column.scalar != Scalar::Char)
-            && group.records().all(|record| record.payload().len() >= size);
-        is_sound.then_some(GroupColumns { group, scalars })
+            && payloads.iter().fold(true, |all, payload| all & (payload.len() >= size));
+        is_sound.then_some(GroupColumns { scalars, payloads })
     }
 }
 
 impl GroupColumns<'_, '_> {
+    /// Converts the `N` bytes at one offset of each payload.
+    #[inline(always)]
+    fn convert<const N: usize, T>(&self, offset: usize, convert: impl Fn([u8; N]) -> T) -> Vec<T> {
+        // The compiler then knows that the sum cannot overflow, and checks only its end.
+        let offset = offset as u32 as usize;
+        let bytes =
+            |payload: &[u8]| payload[offset..offset + N].try_into().expect("it has that length");
+        self.payloads.iter().map(|payload| convert(bytes(payload))).collect()
+    }
+
     pub fn scalar(&self, column: usize) -> Scalar {
         self.scalars[column].scalar
     }
@@ -107,22 +111,20 @@ impl GroupColumns<'_, '_> {
     /// The value of the group's record that has this index.
     pub fn value(&self, column: usize, index: usize) -> Value<'static> {
         let ScalarAt { scalar, offset } = self.scalars[column];
-        Value::decode_scalar(scalar, &self.group.record(index).payload()[offset..])
-            .expect("it was checked")
+        Value::decode_scalar(scalar, &self.payloads[index][offset..]).expect("it was checked")
     }
 
     /// A whole column, unless it has an integer that an `i64` may not hold.
     pub fn gather(&self, column: usize) -> Option<Gathered> {
         use Gathered::{Floats, Integers};
         let ScalarAt { scalar, offset } = self.scalars[column];
-        let group = self.group;
         Some(match scalar {
-            Scalar::I32 => Integers(group.convert(offset, |raw| i32::from_le_bytes(raw).into())),
-            Scalar::U32 => Integers(group.convert(offset, |raw| u32::from_le_bytes(raw).into())),
-            Scalar::F32 => Floats(group.convert(offset, |raw| f32::from_le_bytes(raw).into())),
-            Scalar::F64 => Floats(group.convert(offset, f64::from_le_bytes)),
+            Scalar::I32 => Integers(self.convert(offset, |raw| i32::from_le_bytes(raw).into())),
+            Scalar::U32 => Integers(self.convert(offset, |raw| u32::from_le_bytes(raw).into())),
+            Scalar::F32 => Floats(self.convert(offset, |raw| f32::from_le_bytes(raw).into())),
+            Scalar::F64 => Floats(self.convert(offset, f64::from_le_bytes)),
             Scalar::I64 | Scalar::Isize | Scalar::U64 | Scalar::Usize | Scalar::Pointer => {
-                let integers = group.convert(offset, i64::from_le_bytes);
+                let integers = self.convert(offset, i64::from_le_bytes);
                 let is_signed = matches!(scalar, Scalar::I64 | Scalar::Isize);
                 if !is_signed && integers.iter().fold(0, |bits, integer| bits | integer) < 0 {
                     return None;
@@ -132,7 +134,8 @@ impl GroupColumns<'_, '_> {
             Scalar::I128 | Scalar::U128 => return None,
             // An `f64` holds every value of the narrow types.
             _ => {
-                let numbers = (0..group.rows.len()).map(|index| number(&self.value(column, index)));
+                let numbers =
+                    (0..self.payloads.len()).map(|index| number(&self.value(column, index)));
                 let numbers = numbers.collect::<Option<Vec<_>>>()?;
                 match scalar.is_float() {
                     true => Floats(numbers),

@@ -34,6 +34,9 @@ pub(super) trait Visitor<'a> {
     fn name_first(&mut self, records: [Option<Record<'a>>; 2]);
     /// Counts a pair only if its records match, and says whether they do.
     fn visit_if_matching(&mut self, records: [&Record<'a>; 2]) -> bool;
+    /// Like `visit_if_matching`, for the sites and payloads of two records from rings. It is quicker, and
+    /// may pass over a pair that matches.
+    fn visit_if_alike(&mut self, sites: [u16; 2], payloads: [&[u8]; 2]) -> bool;
     fn are_matching(&self, records: [Record; 2]) -> bool;
     /// Takes over the counts of a visitor that got the next records, and leaves it with none.
     fn absorb(&mut self, later: &mut Self);
@@ -131,17 +134,20 @@ fn visit_matching<'a>(
     [first_classes, second_classes]: &[Vec<usize>; 2],
     visitor: &mut impl Visitor<'a>,
 ) {
-    let mut ahead = [first.reader.clone(), second.reader.clone()];
-    let mut runs = [first.reader.run.clone(), second.reader.run.clone()];
-    while let Some(x) = ahead[0].next_in_run()
-        && let Some(y) = ahead[1].next_in_run()
-        && x.origin.thread == y.origin.thread
-        && first_classes[x.site_number()] == second_classes[y.site_number()]
-        && visitor.visit_if_matching([&x, &y])
-    {
-        runs = [ahead[0].run.clone(), ahead[1].run.clone()];
+    let (first, second) = (&mut first.reader.run, &mut second.reader.run);
+    let (mut ours, mut theirs) = (first.clone(), second.clone());
+    loop {
+        let (mut ours_after, mut theirs_after) = (ours.clone(), theirs.clone());
+        let (Some(x), Some(y)) = (ours_after.next(), theirs_after.next()) else { break };
+        let is_visited = x.origin.thread == y.origin.thread
+            && first_classes[usize::from(x.site)] == second_classes[usize::from(y.site)]
+            && visitor.visit_if_alike([x.site, y.site], [x.payload, y.payload]);
+        if !is_visited {
+            break;
+        }
+        (ours, theirs) = (ours_after, theirs_after);
     }
-    [first.reader.run, second.reader.run] = runs;
+    (*first, *second) = (ours, theirs);
 }
 
 fn thread_pairs<'a>(sides: [&[Classed<'a>]; 2], rules: &Rules, visitor: &mut impl Visitor<'a>) {

@@ -171,6 +171,25 @@ impl<'a> Visitor<'a> for Counter<'a, '_> {
     }
 
     #[inline(always)]
+    fn visit_if_alike(&mut self, [ours, theirs]: [u16; 2], payloads: [&[u8]; 2]) -> bool {
+        let Self { judges, sites, alike, verdicts, .. } = self;
+        let number = usize::from(ours);
+        let site = &mut sites[number];
+        verdicts.clear();
+        // After its first few records, a site's largest distances seldom grow.
+        let tell = |argument: usize, gap @ Gap { ulp, relative, absolute, .. }| {
+            if !site.arguments[argument].gap.covers(&gap) {
+                note(verdicts, argument, ulp, relative, absolute);
+            }
+        };
+        if alike[number] != Some(theirs) || !judges[number].only_floats_differ(payloads, tell) {
+            return false;
+        }
+        verdicts.iter().for_each(|&verdict| site.add(verdict));
+        site.paired += 1;
+        true
+    }
+
     fn visit_if_matching(&mut self, records: [&Record<'a>; 2]) -> bool {
         let have_same_types = self.have_same_types(records);
         let Self { judges, sites, verdicts, .. } = self;
@@ -206,6 +225,13 @@ impl<'a> Visitor<'a> for Counter<'a, '_> {
             self.alike[a.site_number()] == Some(b.number) || have_same_types(a.site(), b.site());
         self.judges[a.site_number()].matches([&a, &b], have_same_types, drop)
     }
+}
+
+/// Notes a float that matches. Its distances are apart so that the caller can keep them in registers.
+#[cold]
+fn note(verdicts: &mut Vec<Verdict>, argument: usize, ulp: u64, relative: f64, absolute: f64) {
+    let gap = Gap { ulp, relative, absolute, not_finite: 0 };
+    verdicts.push(Verdict { argument, is_match: true, gap });
 }
 
 fn differing_findings<'a>(

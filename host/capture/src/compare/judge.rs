@@ -20,6 +20,16 @@ pub(super) struct Judge<'r> {
     are_redacted: Vec<bool>,
     /// The arguments, if they are all scalars. Then only those whose bytes differ need decoding.
     scalars: Option<Vec<Scalar>>,
+    /// For each of a payload's first words, the float that it is a part of.
+    floats: Vec<Option<FloatAt>>,
+}
+
+/// An `f32` or an `f64` that starts on a word at a fixed offset, and is not redacted.
+#[derive(Clone, Copy)]
+struct FloatAt {
+    is_double: bool,
+    offset: u32,
+    argument: u32,
 }
 
 pub(super) fn have_same_types(a: &Site, b: &Site) -> bool {
@@ -39,12 +49,43 @@ impl<'r> Judge<'r> {
             digits: Digits::of_arguments(site),
             are_redacted: arguments.map(|argument| rules.redacts(&argument.name)).collect(),
             scalars: scalars.collect(),
+            floats: floats_by_word(site, rules),
         }
+    }
+
+    /// Whether two payloads of the same types differ in nothing but floats that match. It is quicker
+    /// than [`matches`](Self::matches), which may yet say that they match. `tell` gets the floats'
+    /// arguments and distances, perhaps twice.
+    #[inline(always)]
+    pub fn only_floats_differ(&self, [a, b]: [&[u8]; 2], mut tell: impl FnMut(usize, Gap)) -> bool {
+        if a.len() != b.len() {
+            return false;
+        }
+        for (word, (x, y)) in a.as_chunks::<4>().0.iter().zip(b.as_chunks().0).enumerate() {
+            if x == y {
+                continue;
+            }
+            let Some(&Some(FloatAt { is_double, offset, argument })) = self.floats.get(word) else {
+                return false;
+            };
+            let mut gap = Gap::default();
+            let is_match = if is_double {
+                let read = |payload: &[u8]| payload[offset as usize..].first_chunk().copied();
+                let (Some(x), Some(y)) = (read(a), read(b)) else { return false };
+                self.rules.judge_pair([x, y].map(f64::from_le_bytes), &mut gap)
+            } else {
+                self.rules.judge_pair([*x, *y].map(f32::from_le_bytes), &mut gap)
+            };
+            if !is_match {
+                return false;
+            }
+            tell(argument as usize, gap);
+        }
+        true
     }
 
     /// Whether two records match. `tell` gets a verdict on each argument, but perhaps none on one
     /// whose bytes are the same in both.
-    #[inline(always)]
     pub fn matches(
         &self,
         [a, b]: [&Record; 2],
@@ -62,52 +103,19 @@ impl<'r> Judge<'r> {
         let mut payloads = [a.payload(), b.payload()];
         for (argument, &scalar) in scalars.iter().enumerate() {
             let mut gap = Gap::default();
-            let is_match = match scalar.size() {
-                4 => match take::<4>(&mut payloads) {
-                    Some([x, y]) if x == y => continue,
-                    Some(pair) if scalar == Scalar::F32 && !self.are_redacted[argument] => {
-                        Some(self.rules.judge_pair(pair.map(f32::from_le_bytes), &mut gap))
-                    }
-                    pair => pair.and_then(|[x, y]| {
-                        self.scalars_match(argument, [&x, &y], digits, &mut gap)
-                    }),
-                },
-                8 => match take::<8>(&mut payloads) {
-                    Some([x, y]) if x == y => continue,
-                    pair => pair.and_then(|[x, y]| {
-                        self.scalars_match(argument, [&x, &y], digits, &mut gap)
-                    }),
-                },
-                size => match payloads.each_mut().map(|payload| payload.split_off(..size)) {
-                    [Some(x), Some(y)] if x.iter().eq(y) => continue,
-                    [Some(x), Some(y)] => self.scalars_match(argument, [x, y], digits, &mut gap),
-                    _ => None,
-                },
-            };
-            let Some(is_match) = is_match else { return a.payload() == b.payload() };
+            let bytes = payloads.each_mut().map(|payload| payload.split_off(..scalar.size()));
+            if matches!(bytes, [Some(x), Some(y)] if x.iter().eq(y)) {
+                continue;
+            }
+            let values = bytes.map(|bytes| Value::decode_scalar(scalar, bytes?).ok());
+            let [Some(x), Some(y)] = &values else { return a.payload() == b.payload() };
+            let is_match = self.judge(argument, [x, y], digits, &mut gap);
             tell(Verdict { argument, is_match, gap });
             all_match &= is_match;
         }
         all_match
     }
 
-    /// It gives `None` if either cannot be decoded.
-    #[inline(never)]
-    fn scalars_match(
-        &self,
-        argument: usize,
-        bytes: [&[u8]; 2],
-        digits: &[Digits],
-        gap: &mut Gap,
-    ) -> Option<bool> {
-        let scalar = self.scalars.as_ref()?[argument];
-        let [Ok(x), Ok(y)] = &bytes.map(|bytes| Value::decode_scalar(scalar, bytes)) else {
-            return None;
-        };
-        Some(self.judge(argument, [x, y], digits, gap))
-    }
-
-    #[inline(never)]
     fn values_match(
         &self,
         records: [Record; 2],
@@ -137,10 +145,42 @@ impl<'r> Judge<'r> {
     }
 }
 
-/// Takes the next bytes of both payloads.
-#[inline(always)]
-fn take<const N: usize>([a, b]: &mut [&[u8]; 2]) -> Option<[[u8; N]; 2]> {
-    let ((x, rest_of_a), (y, rest_of_b)) = a.split_first_chunk().zip(b.split_first_chunk())?;
-    (*a, *b) = (rest_of_a, rest_of_b);
-    Some([*x, *y])
+fn floats_by_word(site: &Site, rules: &Rules) -> Vec<Option<FloatAt>> {
+    /// Arguments past so many bytes are left to the general comparison.
+    const MOST_BYTES: usize = 1024;
+    fn scalars(shape: &Shape, offset: usize, visit: &mut impl FnMut(Scalar, usize)) {
+        let mut next = offset;
+        let mut part = |shape: &Shape| {
+            scalars(shape, next, visit);
+            next += shape.fixed_size().unwrap_or_default();
+        };
+        match shape {
+            &Shape::Scalar(scalar) => visit(scalar, offset),
+            Shape::Array(element, count) if element.fixed_size() != Some(0) => {
+                (0..*count).for_each(|_| part(element))
+            }
+            Shape::Struct(body) => body.fields.iter().for_each(|field| part(&field.shape)),
+            _ => {}
+        }
+    }
+    let mut floats = Vec::new();
+    let mut start = 0;
+    for (argument, field) in (0..).zip(&site.arguments) {
+        let Some(size) = field.shape.fixed_size().filter(|&size| size <= MOST_BYTES - start) else {
+            break;
+        };
+        scalars(&field.shape, start, &mut |scalar, offset| {
+            if matches!(scalar, Scalar::F32 | Scalar::F64)
+                && offset % 4 == 0
+                && !rules.redacts(&field.name)
+            {
+                let float =
+                    FloatAt { is_double: scalar == Scalar::F64, offset: offset as u32, argument };
+                floats.resize(offset / 4, None);
+                floats.resize((offset + scalar.size()) / 4, Some(float));
+            }
+        });
+        start += size;
+    }
+    floats
 }

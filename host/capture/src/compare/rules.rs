@@ -53,6 +53,12 @@ pub struct Gap {
 }
 
 impl Gap {
+    /// Whether the distances of two finite floats are within these.
+    #[inline(always)]
+    pub(super) fn covers(&self, other: &Self) -> bool {
+        other.ulp <= self.ulp && other.relative <= self.relative && other.absolute <= self.absolute
+    }
+
     #[inline]
     pub(super) fn widen(&mut self, other: Self) {
         // No distance is NaN, and this is quicker than `max`, which allows for that.

@@ -10,7 +10,7 @@ use super::records::RecordReader;
 use super::{FileError, refused};
 use crate::Record;
 use crate::capture::{Launch, MOST_SIFTED, Sifter};
-use crate::store::{Origin, Sites, StoredRecord};
+use crate::store::{Batcher, Origin, Sites, StoredRecord};
 
 /// What all jobs read.
 pub(super) struct Tables<'a> {
@@ -79,27 +79,17 @@ impl<'s> CopyJob<'_, 's> {
             let chunks;
             (chunks, rest) = rest.split_at(due.range.len as usize);
             self.tallies.push(match self.sifter.bypass() {
-                Some(kept) => read(
-                    tables,
-                    due,
-                    chunks,
-                    #[inline(always)]
-                    |record| kept.push(record),
-                ),
-                None => read(
-                    tables,
-                    due,
-                    chunks,
-                    #[inline(always)]
-                    |StoredRecord { origin, site, payload }| {
-                        records.push(
-                            Record::new(tables.sites, site, origin, payload).in_launch(due.launch),
-                        );
-                        if records.len() == MOST_SIFTED {
-                            self.sifter.sift(&mut records);
-                        }
-                    },
-                ),
+                Some(kept) => read(tables, due, chunks, kept),
+                None => {
+                    let Self { sifter, .. } = self;
+                    let mut sink = ToSieve {
+                        sites: tables.sites,
+                        launch: due.launch,
+                        records: &mut records,
+                        sifter,
+                    };
+                    read(tables, due, chunks, &mut sink)
+                }
             });
         }
         self.sifter.sift_last(&mut records);
@@ -125,13 +115,53 @@ impl<'s> CopyJob<'_, 's> {
     }
 }
 
-/// Gives `take` the records of `chunks`, with their sites and launch as the new capture has them.
+/// Where records go.
+trait Sink<'r> {
+    /// Takes a record, and then those of the same block and site that `alike` gives.
+    fn take(&mut self, first: StoredRecord<'r>, alike: impl Iterator<Item = (u16, &'r [u8])>);
+}
+
+impl<'r> Sink<'r> for Batcher {
+    #[inline(always)]
+    fn take(&mut self, first: StoredRecord<'r>, alike: impl Iterator<Item = (u16, &'r [u8])>) {
+        self.push(first);
+        for (thread, payload) in alike {
+            self.push_in_block(thread, first.site, payload);
+        }
+    }
+}
+
+/// Gathers records, which go through the sieve whenever there are enough.
+struct ToSieve<'a, 'r, 's> {
+    sites: &'r Sites,
+    launch: &'r Launch,
+    records: &'a mut Vec<Record<'r>>,
+    sifter: &'a mut Sifter<'s>,
+}
+
+impl<'r> Sink<'r> for ToSieve<'_, 'r, '_> {
+    #[inline(always)]
+    fn take(&mut self, first: StoredRecord<'r>, mut alike: impl Iterator<Item = (u16, &'r [u8])>) {
+        let StoredRecord { origin, site, payload } = first;
+        let first = Record::new(self.sites, site, origin, payload).in_launch(self.launch);
+        let mut next = Some((origin.thread, payload));
+        while let Some((thread, payload)) = next {
+            self.records.push(first.with(Origin { thread, ..origin }, payload));
+            if self.records.len() == MOST_SIFTED {
+                self.sifter.sift(self.records);
+            }
+            next = alike.next();
+        }
+    }
+}
+
+/// Gives `sink` the records of `chunks`, with their sites and launch as the new capture has them.
 #[inline(never)]
 fn read<'r>(
     &Tables { sites, local_sites, .. }: &Tables,
     due: &DueRange,
     mut chunks: &'r [u8],
-    mut take: impl FnMut(StoredRecord<'r>),
+    sink: &mut impl Sink<'r>,
 ) -> Tally {
     let DueRange { range, launch, module, has_ended } = *due;
     let process = range.launch.capture.process;
@@ -142,7 +172,7 @@ fn read<'r>(
         && let Some(mut reader) = head.body(chunks).and_then(RecordReader::new)
     {
         chunks = &chunks[HEAD + head.len..];
-        for StoredRecord { origin, site: local, payload } in &mut reader {
+        while let Some(StoredRecord { origin, site: local, payload }) = reader.next() {
             let slot = &mut recent[usize::from(local) % 32];
             if slot.is_none_or(|cached| cached.local != local) {
                 let key = LocalSite { process, module, number: local };
@@ -164,8 +194,10 @@ fn read<'r>(
                 tally.holds_tensor |= sites[usize::from(site)].tensor.is_some();
             } else if is_cell || !range.is_held {
                 let origin = Origin { launch: launch.tag, ..origin };
-                take(StoredRecord { origin, site, payload });
-                tally.records += 1;
+                let mut count = 1;
+                let alike = std::iter::from_fn(|| reader.next_alike(local, payload.len()));
+                sink.take(StoredRecord { origin, site, payload }, alike.inspect(|_| count += 1));
+                tally.records += count;
             }
         }
         tally.malformed_chunks += u64::from(!reader.is_done());

@@ -100,10 +100,38 @@ impl<'a> RecordReader<'a> {
         Some(Self { module, capture, launch, block, rest: cursor.0 })
     }
 
+    /// The thread and the payload of the next record, if that has the same block, site and size as the
+    /// latest. It is quicker than `next`, since where it ends is known before it is read.
+    #[inline(always)]
+    pub fn next_alike(&mut self, site: u16, size: usize) -> Option<(u16, &'a [u8])> {
+        let (its_site, thread, its_size, rest) = short_prefix(self.rest)?;
+        let (payload, rest) = rest.split_at_checked(size)?;
+        (its_site == site && its_size == size).then(|| {
+            self.rest = rest;
+            (thread, payload)
+        })
+    }
+
     /// After the last record, whether that was the end of the body.
     pub fn is_done(&self) -> bool {
         self.rest.is_empty()
     }
+}
+
+/// Nearly every record has a site and a size of one byte each, and a thread of one or two. Returns its
+/// site, its thread, its size and the bytes after those.
+#[inline(always)]
+fn short_prefix(bytes: &[u8]) -> Option<(u16, u16, usize, &[u8])> {
+    let (tag, thread, size, rest) = match *bytes {
+        [tag @ 1..0x80, thread @ ..0x80, size @ ..0x80, ref rest @ ..] => {
+            (tag, thread.into(), size, rest)
+        }
+        [tag @ 1..0x80, low @ 0x80..=0xff, high @ ..0x80, size @ ..0x80, ref rest @ ..] => {
+            (tag, u16::from(low & 0x7f) | u16::from(high) << 7, size, rest)
+        }
+        _ => return None,
+    };
+    Some((u16::from(tag) - 1, thread, size.into(), rest))
 }
 
 impl<'a> Iterator for RecordReader<'a> {
@@ -111,20 +139,12 @@ impl<'a> Iterator for RecordReader<'a> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        // Nearly every record has a site and a size of one byte each, and a thread of one or two.
-        let (tag, thread, size, rest) = match *self.rest {
-            [tag @ 1..0x80, thread @ ..0x80, size @ ..0x80, ref rest @ ..] => {
-                (tag, thread.into(), size, rest)
-            }
-            [tag @ 1..0x80, low @ 0x80..=0xff, high @ ..0x80, size @ ..0x80, ref rest @ ..] => {
-                (tag, u16::from(low & 0x7f) | u16::from(high) << 7, size, rest)
-            }
-            _ => return self.next_of_any_form(),
+        let Some((site, thread, size, rest)) = short_prefix(self.rest) else {
+            return self.next_of_any_form();
         };
-        let (payload, rest) = rest.split_at_checked(size.into()).filter(|_| size % 4 == 0)?;
-        self.rest = rest;
-        let origin = Origin { thread, ..self.block };
-        Some(StoredRecord { origin, site: u16::from(tag) - 1, payload })
+        let payload;
+        (payload, self.rest) = rest.split_at_checked(size).filter(|_| size % 4 == 0)?;
+        Some(StoredRecord { origin: Origin { thread, ..self.block }, site, payload })
     }
 }
 

@@ -1,7 +1,10 @@
 //! Where a site's records fall in its heat maps. A row is some blocks that printed one after another,
 //! and a column is some threads.
 
+use std::ops::Range;
+
 use crate::Record;
+use crate::columns::Group;
 
 /// The most rows and columns of a heat map.
 const MOST_ROWS: u64 = 128;
@@ -12,7 +15,8 @@ const MOST_COLUMNS: u32 = 128;
 pub struct Extent {
     /// How many blocks printed, over all launches.
     blocks: u64,
-    /// The latest of those, with its launch.
+    /// The first and the latest of those, with their launches.
+    first_block: Option<(u32, [u32; 3])>,
     last_block: Option<(u32, [u32; 3])>,
     /// The highest thread of any block.
     last_thread: u32,
@@ -25,11 +29,21 @@ impl Extent {
         let thread = record.thread()?;
         let block = Some((record.launch(), thread.block));
         if self.last_block != block {
+            self.first_block = self.first_block.or(block);
             self.last_block = block;
             self.blocks += 1;
         }
         self.last_thread = self.last_thread.max(thread.flat);
         Some(thread.flat)
+    }
+
+    /// Goes on over the site's next records, which by themselves have the extent `later`.
+    pub fn append(&mut self, later: Self) {
+        let shares_block = later.first_block.is_some() && later.first_block == self.last_block;
+        self.blocks += later.blocks - u64::from(shares_block);
+        self.first_block = self.first_block.or(later.first_block);
+        self.last_block = later.last_block.or(self.last_block);
+        self.last_thread = self.last_thread.max(later.last_thread);
     }
 }
 
@@ -38,6 +52,12 @@ pub struct Row<'a> {
     index: usize,
     /// A record of its first block and one of its last.
     pub ends: [Record<'a>; 2],
+}
+
+/// Records of a group that follow one another, and fall in the same cell or in none.
+pub struct Stretch {
+    pub cell: Option<usize>,
+    pub records: Range<usize>,
 }
 
 /// Some rows of one site's heat maps.
@@ -84,9 +104,27 @@ impl<'a> HeatMap<'a> {
         (self.extent.blocks.saturating_sub(1) / self.blocks_per_row) as usize
     }
 
-    /// The cell of the site's next record, counted from the [first](Self::first_cell).
+    /// The cells of the site's next records, counted from the [first](Self::first_cell).
+    pub fn place(&mut self, group: Group<'_, 'a>) -> Vec<Stretch> {
+        let mut stretches = Vec::<Stretch>::with_capacity(group.rows.len());
+        let mut latest = None;
+        for (index, record) in group.records().enumerate() {
+            if latest != Some(&record.origin) {
+                latest = Some(&record.origin);
+                let cell = self.cell_of(record);
+                if stretches.last().is_none_or(|last| last.cell != cell) {
+                    stretches.push(Stretch { cell, records: index..index });
+                }
+            }
+            if let Some(last) = stretches.last_mut() {
+                last.records.end = index + 1;
+            }
+        }
+        stretches
+    }
+
     #[inline]
-    pub fn place(&mut self, record: &Record<'a>) -> Option<usize> {
+    fn cell_of(&mut self, record: &Record<'a>) -> Option<usize> {
         let blocks = self.extent.blocks;
         let thread = self.extent.add(record)?;
         if self.extent.blocks != blocks {

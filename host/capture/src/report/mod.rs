@@ -145,10 +145,5 @@ fn share(number: f64, [least, most]: [f64; 2]) -> f64 {
 /// Which of `count` equal bins a number is in.
 #[inline]
 fn bin(number: f64, range: [f64; 2], count: usize) -> usize {
-    bin_of_share(share(number, range), count)
-}
-
-#[inline]
-fn bin_of_share(share: f64, count: usize) -> usize {
-    ((share * f64::from(count as u32)) as u32 as usize).min(count - 1)
+    ((share(number, range) * f64::from(count as u32)) as u32 as usize).min(count - 1)
 }

@@ -6,12 +6,13 @@ use std::convert::Infallible;
 use serde_json::{Value as Json, json};
 
 use super::bin;
-use super::heat_map::{Extent, HeatMap};
+use super::heat_map::{Extent, HeatMap, Stretch};
 use crate::capture::{Index, MOST_SIFTED, Part};
 use crate::columns::{Column, Gathered, Group, Grouper};
 use crate::parallel::in_order;
 use crate::progress::{Progress, Task};
 use crate::stats::{Numbers, SiteSummary};
+use crate::store::StoredRecord;
 use crate::values::{each_leaf, number};
 use crate::{Capture, Kind, Record, Value};
 
@@ -20,8 +21,8 @@ const MOST_PLOTS: usize = 48;
 const BINS: usize = 64;
 /// The bytes of records that one job draws.
 const PART_SIZE: usize = 512 << 10;
-/// What the greatest number of a column adds to its cell's sum.
-const FULL_SCALE: f64 = (1u64 << 62) as f64;
+/// What the greatest number of a column adds to its cell's sum: the floats from 1 to 2 are so many.
+const FULL_SCALE: u64 = 1 << 52;
 /// A heat map's shades, from low to high, each one character of the page.
 const SHADES: &[u8] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 
@@ -132,15 +133,33 @@ fn extents(capture: &Capture, indices: &[Option<usize>], count: usize) -> Vec<Ve
     let mut latest = vec![Extent::default(); count];
     let mut all = vec![latest.clone()];
     let mut runs = capture.runs();
-    let mut part = Part::new(capture);
-    while part.refill(&mut runs, PART_SIZE) {
-        for record in &mut part {
-            if let Some(index) = indices[record.site_number()] {
-                latest[index].add(&record);
+    let Ok(()) = in_order(
+        || (Part::new(capture), vec![Extent::default(); count]),
+        |(part, _)| part.refill(&mut runs, PART_SIZE),
+        |(part, own)| {
+            for mut run in part.runs.drain(..) {
+                let launch = capture.launches.with_tag(run.launch());
+                // Of one site's records in one block, only the last tells anything.
+                let last = run.take_alike(usize::from(u16::MAX)).and_then(|(site, alike)| {
+                    alike.last().map(|(origin, payload)| StoredRecord { origin, site, payload })
+                });
+                for StoredRecord { origin, site, payload } in last.into_iter().chain(run) {
+                    if let Some(index) = indices[usize::from(site)] {
+                        own[index].add(
+                            &Record::new(&capture.sites, site, origin, payload).in_launch(launch),
+                        );
+                    }
+                }
             }
-        }
-        all.push(latest.clone());
-    }
+        },
+        |(_, own)| {
+            for (extent, later) in latest.iter_mut().zip(own) {
+                extent.append(std::mem::take(later));
+            }
+            all.push(latest.clone());
+            Ok::<_, Infallible>(())
+        },
+    );
     all
 }
 
@@ -156,12 +175,7 @@ impl<'a> Job<'a, '_> {
     fn draw(&mut self, indices: &[Option<usize>], blank: &[Plots<'a>]) {
         let mut records = Vec::with_capacity(MOST_SIFTED);
         let mut grouper = Grouper::default();
-        loop {
-            records.clear();
-            records.extend(self.part.by_ref().take(MOST_SIFTED));
-            if records.is_empty() {
-                return;
-            }
+        while self.part.next_records(&mut records) {
             self.records += records.len() as u64;
             grouper.each_group(&records, &mut |group| {
                 let Some(index) = indices[group.site] else { return };
@@ -194,14 +208,16 @@ impl<'a> Plots<'a> {
     }
 
     fn add(&mut self, group: Group<'_, 'a>) {
-        let cells: Vec<_> = group.records().map(|record| self.map.place(record)).collect();
+        let stretches = self.map.place(group);
+        let cells =
+            || stretches.iter().flat_map(|stretch| stretch.records.clone().map(|_| stretch.cell));
         for plot in &mut self.columns {
             plot.cells.resize(self.map.cell_count(), Cell::default());
         }
         let layout = &self.summary.layout;
         let Some(columns) = layout.columns_of(group) else {
             let mut values = Vec::new();
-            for (record, cell) in group.records().zip(cells) {
+            for (record, cell) in group.records().zip(cells()) {
                 if layout.read(record, &mut values, 0).is_ok() {
                     for plot in &mut self.columns {
                         each_leaf(&values[plot.column], &mut |leaf| plot.add_value(leaf, cell));
@@ -217,14 +233,16 @@ impl<'a> Plots<'a> {
                     integers.into_iter().map(|integer| integer as f64).collect()
                 }
                 None => {
-                    for (index, &cell) in cells.iter().enumerate() {
+                    for (index, cell) in cells().enumerate() {
                         plot.add_value(&columns.value(plot.column, index), cell);
                     }
                     continue;
                 }
             };
-            for (&number, &cell) in numbers.iter().zip(&cells) {
-                plot.add(number, cell);
+            if numbers.iter().fold(true, |are_finite, number| are_finite & number.is_finite()) {
+                plot.add_finite(&numbers, &stretches);
+            } else {
+                numbers.iter().zip(cells()).for_each(|(&number, cell)| plot.add(number, cell));
             }
         }
     }
@@ -250,7 +268,8 @@ impl<'a> Plots<'a> {
         let binades = used().min().zip(used().max()).filter(|_| plot.is_float).map(|(first, last)| {
             json!({ "first": first as i32 - 1023, "counts": plot.binades[first..=last] })
         });
-        let mean = |cell: &Cell| Some(cell.sum.checked_div(cell.count.into())? as f64 / FULL_SCALE);
+        let mean =
+            |cell: &Cell| Some(cell.sum.checked_div(cell.count.into())? as f64 / FULL_SCALE as f64);
         let means = || plot.cells.iter().filter_map(mean);
         let ends = [means().fold(1.0, f64::min), means().fold(0.0, f64::max)];
         let shade = |cell: &Cell| match mean(cell) {
@@ -301,22 +320,71 @@ impl Plot {
         }
     }
 
-    #[inline(always)]
     fn add(&mut self, number: f64, cell: Option<usize>) {
-        let mut spare = Cell::default();
-        let cell = cell.and_then(|cell| self.cells.get_mut(cell)).unwrap_or(&mut spare);
-        if !number.is_finite() {
+        let cell = cell.and_then(|cell| self.cells.get_mut(cell));
+        if number.is_finite() {
+            let scaled = scale(number, self.range);
+            cell.into_iter().for_each(|cell| cell.add(&[scaled]));
+            let bin = bin_of_scaled(scaled, self.bins.len());
+            self.bins[bin] += 1;
+            self.add_binades(&[number]);
+        } else if let Some(cell) = cell {
             cell.has_nan |= number.is_nan();
             cell.has_infinity |= number.is_infinite();
-            return;
-        }
-        let share = super::share(number, self.range);
-        cell.sum += u128::from((share * FULL_SCALE) as i64 as u64);
-        cell.count += 1;
-        let bin = super::bin_of_share(share, self.bins.len());
-        self.bins[bin] += 1;
-        if self.is_float {
-            self.binades[(number.abs().to_bits() >> 52) as usize] += u64::from(number != 0.0);
         }
     }
+
+    /// Does what [`add`](Self::add) does with each number, in a few short loops.
+    fn add_finite(&mut self, numbers: &[f64], stretches: &[Stretch]) {
+        let range = self.range;
+        let scaled: Vec<_> = numbers.iter().map(|&number| scale(number, range)).collect();
+        for Stretch { cell, records } in stretches {
+            if let Some(cell) = cell.and_then(|cell| self.cells.get_mut(cell)) {
+                cell.add(&scaled[records.clone()]);
+            }
+        }
+        // Neighbours often share a bin, and with one count each would wait for the one before.
+        let mut counts = [[0u16; 4]; BINS];
+        let (fours, rest) = scaled.as_chunks::<4>();
+        let bins = self.bins.len();
+        for four in fours {
+            for (lane, &scaled) in four.iter().enumerate() {
+                counts[bin_of_scaled(scaled, bins) % BINS][lane] += 1;
+            }
+        }
+        rest.iter().for_each(|&scaled| self.bins[bin_of_scaled(scaled, bins)] += 1);
+        for (bin, counts) in self.bins.iter_mut().zip(counts) {
+            *bin += u64::from(counts.iter().sum::<u16>());
+        }
+        self.add_binades(numbers);
+    }
+
+    #[inline]
+    fn add_binades(&mut self, numbers: &[f64]) {
+        if self.is_float {
+            for magnitude in numbers.iter().map(|number| number.abs().to_bits()) {
+                self.binades[(magnitude >> 52) as usize] += u64::from(magnitude != 0);
+            }
+        }
+    }
+}
+
+impl Cell {
+    /// Adds up to [`MOST_SIFTED`] numbers.
+    #[inline]
+    fn add(&mut self, scaled: &[u64]) {
+        self.sum += u128::from(scaled.iter().sum::<u64>());
+        self.count += scaled.len() as u64;
+    }
+}
+
+/// Where a number lies in a range that holds it, from 0 to [`FULL_SCALE`].
+#[inline(always)]
+fn scale(number: f64, range: [f64; 2]) -> u64 {
+    (1.0 + super::share(number, range)).to_bits().wrapping_sub(1f64.to_bits())
+}
+
+#[inline(always)]
+fn bin_of_scaled(scaled: u64, bins: usize) -> usize {
+    ((scaled * bins as u64 / FULL_SCALE) as usize).min(bins - 1)
 }

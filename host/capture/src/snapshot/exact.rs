@@ -57,49 +57,59 @@ impl Style for Masks {
 }
 
 /// The float that `text` starts with, which came after a `~`, and the text after it.
-fn read_float(text: &str) -> Option<(Value<'static>, &str)> {
-    let end = text.find(|character| !matches!(character, '0'..='9' | '.' | '-' | 'e'))?;
+fn read_float(text: &[u8]) -> Option<(Value<'static>, &[u8])> {
+    let end = text.iter().position(|byte| !matches!(byte, b'0'..=b'9' | b'.' | b'-' | b'e'))?;
     let (number, rest) = text.split_at(end);
-    let (scalar, rest) =
-        Scalar::ALL.iter().find_map(|scalar| Some((scalar, rest.strip_prefix(scalar.name())?)))?;
-    let value = match scalar {
-        Scalar::F8E4M3 => Value::F8E4M3(f8e4m3::from_f32(number.parse().ok()?)),
-        Scalar::F8E5M2 => Value::F8E5M2(f8e5m2::from_f32(number.parse().ok()?)),
-        Scalar::F16 => Value::F16(f16::from_f32(number.parse().ok()?)),
-        Scalar::Bf16 => Value::Bf16(bf16::from_f32(number.parse().ok()?)),
-        Scalar::F32 => Value::F32(number.parse().ok()?),
-        Scalar::F64 => Value::F64(number.parse().ok()?),
-        _ => return None,
-    };
-    Some((value, rest))
+    let number = str::from_utf8(number).ok()?;
+    let single = || number.parse().ok();
+    let after = |name: &str| rest.strip_prefix(name.as_bytes());
+    Some(match () {
+        _ if let Some(rest) = after("f32") => (Value::F32(single()?), rest),
+        _ if let Some(rest) = after("f64") => (Value::F64(number.parse().ok()?), rest),
+        _ if let Some(rest) = after("f16") => (Value::F16(f16::from_f32(single()?)), rest),
+        _ if let Some(rest) = after("bf16") => (Value::Bf16(bf16::from_f32(single()?)), rest),
+        _ if let Some(rest) = after("f8e4m3") => (Value::F8E4M3(f8e4m3::from_f32(single()?)), rest),
+        _ => (Value::F8E5M2(f8e5m2::from_f32(single()?)), after("f8e5m2")?),
+    })
 }
 
 /// Takes one job's text off the front of a snapshot. It ends before a `~`, or with the snapshot.
-fn take_floats<'a>(text: &mut &'a str) -> &'a str {
+fn take_floats<'a>(text: &mut &'a [u8]) -> &'a [u8] {
     const FLOATS_PER_JOB: usize = 4096;
-    let end = memchr::memchr_iter(b'~', text.as_bytes()).nth(FLOATS_PER_JOB);
-    let taken;
-    (taken, *text) = text.split_at(end.unwrap_or(text.len()));
-    taken
+    let mut wanted = FLOATS_PER_JOB;
+    // Counting is much quicker than finding each one.
+    let passed = text.chunks(4 << 10).take_while(|chunk| {
+        let count = memchr::memchr_iter(b'~', chunk).count();
+        wanted.checked_sub(count).map(|left| wanted = left).is_some()
+    });
+    let start = passed.map(<[u8]>::len).sum();
+    let end = memchr::memchr_iter(b'~', &text[start..]).nth(wanted);
+    text.split_off(..end.map_or(text.len(), |end| start + end)).unwrap_or_default()
 }
 
-/// What `split('~')` gives, sooner.
-fn split_at_floats(text: &str) -> impl Iterator<Item = &str> {
-    let mut start = 0;
-    let ends = memchr::memchr_iter(b'~', text.as_bytes()).chain([text.len()]);
-    ends.map(move |end| &text[std::mem::replace(&mut start, end + 1)..end])
+/// How many bytes two texts have in common at their starts.
+fn common_length(a: &[u8], b: &[u8]) -> usize {
+    let words = a.as_chunks::<8>().0.iter().zip(b.as_chunks::<8>().0);
+    for (index, (&x, &y)) in words.enumerate() {
+        if let bits @ 1.. = u64::from_le_bytes(x) ^ u64::from_le_bytes(y) {
+            return 8 * index + bits.trailing_zeros() as usize / 8;
+        }
+    }
+    let whole = a.len().min(b.len()) / 8 * 8;
+    whole + a[whole..].iter().zip(&b[whole..]).take_while(|(x, y)| x == y).count()
 }
 
 impl Rules {
     /// Whether a new [snapshot](Capture::snapshot_under) matches the stored one under these rules.
-    pub fn snapshots_match(&self, mut stored: &str, mut new: &str) -> bool {
+    pub fn snapshots_match(&self, stored: &str, new: &str) -> bool {
         #[derive(Default)]
         struct Job<'a> {
-            stored: &'a str,
-            new: &'a str,
+            stored: &'a [u8],
+            new: &'a [u8],
             is_match: bool,
         }
 
+        let [mut stored, mut new] = [stored, new].map(str::as_bytes);
         let outcome = in_order(
             Job::default,
             |job| {
@@ -107,34 +117,26 @@ impl Rules {
                 job.new = take_floats(&mut new);
                 !job.stored.is_empty() || !job.new.is_empty()
             },
-            |job| job.is_match = self.passages_match(job.stored, job.new),
+            |job| job.is_match = self.match_passages(job.stored, job.new).is_some(),
             |job| if job.is_match { Ok(()) } else { Err(()) },
         );
         outcome.is_ok()
     }
 
-    fn passages_match(&self, stored: &str, new: &str) -> bool {
-        // Every part but the first starts with a float, unless a `~` was printed as text.
-        let mut stored = split_at_floats(stored);
-        let mut new = split_at_floats(new);
-        if stored.next() != new.next() {
-            return false;
-        }
+    /// Fails unless two texts differ only in floats of one type that match.
+    fn match_passages(&self, mut stored: &[u8], mut new: &[u8]) -> Option<()> {
         loop {
-            match (stored.next(), new.next()) {
-                (None, None) => return true,
-                (Some(stored), Some(new)) if stored == new || self.floats_match(stored, new) => {}
-                _ => return false,
+            let common = common_length(stored, new);
+            if common == stored.len() && common == new.len() {
+                return Some(());
             }
+            // They can only part within the last float that begins before this.
+            let start = memchr::memrchr(b'~', &stored[..common])? + 1;
+            let (x, y);
+            (x, stored) = read_float(&stored[start..])?;
+            (y, new) = read_float(&new[start..])?;
+            let is_same_type = std::mem::discriminant(&x) == std::mem::discriminant(&y);
+            (is_same_type && self.judge(&x, &y, &mut Gap::default())).then_some(())?;
         }
-    }
-
-    /// Whether two texts start with floats of one type that match, and are equal after those.
-    fn floats_match(&self, stored: &str, new: &str) -> bool {
-        let Some((stored, stored_rest)) = read_float(stored) else { return false };
-        let Some((new, new_rest)) = read_float(new) else { return false };
-        std::mem::discriminant(&stored) == std::mem::discriminant(&new)
-            && stored_rest == new_rest
-            && self.judge(&stored, &new, &mut Gap::default())
     }
 }

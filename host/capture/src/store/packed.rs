@@ -1,6 +1,6 @@
 //! The layout of a packed batch: records in order, in little more room than their payloads.
 //!
-//! A packed batch is a sequence of runs, one for each block. A run is a head of 28 bytes and then its
+//! A packed batch is a sequence of runs, each of one block. A run is a head of 28 bytes and then its
 //! records. The head is little-endian: the launch, the block's x, y and z, and the size of the records
 //! as `u32`; then the block's size in x and y, the first thread and the last thread as `u16`.
 //!
@@ -90,7 +90,7 @@ pub(super) fn copy_words(from: &[u8], to: &mut [u8]) {
 }
 
 impl BatchWriter {
-    /// Starts the run of another block, whose first record comes from `origin`.
+    /// Starts another run, whose first record comes from `origin`.
     #[inline(always)]
     pub fn start_block(&mut self, origin: Origin) {
         self.close_run();
@@ -137,13 +137,17 @@ impl BatchWriter {
         payload
     }
 
-    /// Adds `size` bytes for the records of some threads, given the first and the last. Returns the
-    /// first number of the first prefix, and the room. It does nothing if that prefix would be long.
+    /// The thread that the next record's prefix counts from.
+    #[inline]
+    pub fn thread(&self) -> u16 {
+        self.thread
+    }
+
+    /// Adds whole records to the open run, and returns the room that they must be written to.
     #[inline(always)]
-    pub fn records(&mut self, [first, last]: [u16; 2], size: usize) -> Option<(u8, &mut [u8])> {
-        let [step, ..] = short_prefix([first.wrapping_sub(self.thread), 0, 0])?;
-        self.thread = last;
-        Some((step, self.append(size)))
+    pub fn records(&mut self, last_thread: u16, size: usize) -> &mut [u8] {
+        self.thread = last_thread;
+        self.append(size)
     }
 
     #[cold]
@@ -185,6 +189,27 @@ pub(crate) struct Run<'a> {
     bytes: &'a [u8],
 }
 
+/// Records of one site that all have `size` bytes, of which [`SHORT_PREFIX`] come before the payload.
+/// They are quick to read, since where one starts does not wait on reading the one before.
+pub(crate) struct Alike<'a> {
+    pub site: u16,
+    pub size: usize,
+    pub bytes: &'a [u8],
+}
+
+impl<'a> Alike<'a> {
+    /// Those that a run's bytes start with. `most` says how many are wanted of their size.
+    #[inline(always)]
+    pub(super) fn at_start_of(bytes: &'a [u8], most: impl FnOnce(usize) -> usize) -> Option<Self> {
+        let &[_, site @ ..0x80, words @ ..0x80] = bytes.first_chunk()? else { return None };
+        let size = SHORT_PREFIX + 4 * usize::from(words);
+        let is_alike = |record: &&[u8]| matches!(record.first_chunk::<SHORT_PREFIX>(), Some([..0x80, kind @ ..]) if *kind == [site, words]);
+        let wanted = &bytes[..bytes.len().min(size * most(size))];
+        let count = wanted.chunks_exact(size).take_while(is_alike).count();
+        Some(Self { site: site.into(), size, bytes: &bytes[..count * size] })
+    }
+}
+
 impl<'a> Run<'a> {
     /// Takes the first run off the front of a packed batch.
     #[inline(always)]
@@ -223,6 +248,25 @@ impl<'a> Run<'a> {
     #[inline]
     pub fn first_key(&self) -> Option<Key> {
         self.clone().next().map(|record| record.origin.key())
+    }
+
+    /// Takes its first records for as long as they are [alike](Alike), and `most` of them at the most.
+    #[inline(always)]
+    pub fn take_alike(
+        &mut self,
+        most: usize,
+    ) -> Option<(u16, impl Iterator<Item = (Origin, &'a [u8])> + use<'a>)> {
+        let Alike { site, size, bytes } = Alike::at_start_of(self.bytes, |_| most)?;
+        self.bytes = &self.bytes[bytes.len()..];
+        let Self { origin, mut thread, .. } = *self;
+        let records = bytes.chunks_exact(size);
+        self.thread =
+            records.clone().fold(thread, |thread, record| thread.wrapping_add(record[0].into()));
+        let record = move |record: &'a [u8]| {
+            thread = thread.wrapping_add(record[0].into());
+            (Origin { thread, ..origin }, &record[SHORT_PREFIX..])
+        };
+        Some((site, records.map(record)))
     }
 
     /// The key of its last record.

@@ -4,7 +4,7 @@
 use std::io;
 use std::sync::Arc;
 
-use super::packed::{BatchWriter, Key, copy_words};
+use super::packed::{BatchWriter, HEAD, Key, copy_words};
 use super::{BATCH_SIZE, Merge, Origin, Run, SpillList, SpillWriter, StoredRecord};
 
 /// How many bytes of batches stay in memory before the rest go to a temporary file.
@@ -24,6 +24,13 @@ struct PackedBatch {
     records: u64,
 }
 
+impl PackedBatch {
+    /// The memory that it takes.
+    fn size(&self) -> usize {
+        self.bytes.len() + size_of::<Self>()
+    }
+}
+
 /// Cuts records into batches, in memory.
 #[derive(Default)]
 pub(crate) struct Batcher {
@@ -32,36 +39,42 @@ pub(crate) struct Batcher {
     writer: BatchWriter,
     /// The key of its first record.
     start: Key,
-    /// Where its last record comes from.
-    last: Option<Origin>,
+    /// Where its last run starts.
+    run: Option<Origin>,
     records: u64,
 }
 
 impl Batcher {
     #[inline(always)]
     pub fn push(&mut self, StoredRecord { origin, site, payload }: StoredRecord) {
-        match &mut self.last {
-            // The same block, and the same thread or a later one: the open run goes on.
-            Some(last)
-                if self.writer.size() < BATCH_SIZE
-                    && origin.thread >= last.thread
-                    && origin == (Origin { thread: origin.thread, ..*last }) =>
-            {
-                last.thread = origin.thread
-            }
-            _ => self.start_run(origin),
+        if self.run.is_none_or(|run| origin != (Origin { thread: origin.thread, ..run })) {
+            self.start_run(origin);
         }
-        copy_words(payload, self.writer.record(origin.thread, site, payload.len()));
+        self.push_in_block(origin.thread, site, payload);
+    }
+
+    /// Adds a record of the same block as the latest.
+    #[inline(always)]
+    pub fn push_in_block(&mut self, thread: u16, site: u16, payload: &[u8]) {
+        if thread < self.writer.thread() || self.writer.size() >= BATCH_SIZE {
+            self.start_run(Origin { thread, ..self.run.expect("a record came before") });
+        }
+        copy_words(payload, self.writer.record(thread, site, payload.len()));
         self.records += 1;
     }
 
+    /// The key of the open batch's last record.
+    fn end(&self) -> Option<Key> {
+        self.run.map(|run| Origin { thread: self.writer.thread(), ..run }.key())
+    }
+
+    #[inline(never)]
     fn start_run(&mut self, origin: Origin) {
-        if self.writer.size() >= BATCH_SIZE
-            || self.last.is_some_and(|last| origin.key() < last.key())
-        {
+        // The run's head must leave room, or the batch would end in a run with no record.
+        if self.writer.size() + HEAD >= BATCH_SIZE || Some(origin.key()) < self.end() {
             self.close();
         }
-        if self.last.replace(origin).is_none() {
+        if self.run.replace(origin).is_none() {
             self.start = origin.key();
         }
         self.writer.start_block(origin);
@@ -69,11 +82,12 @@ impl Batcher {
 
     /// Ends the open batch.
     pub fn close(&mut self) {
-        let Some(last) = self.last.take() else { return };
+        let Some(end) = self.end() else { return };
+        self.run = None;
         self.closed.push(PackedBatch {
             bytes: self.writer.finish().into(),
             start: self.start,
-            end: last.key(),
+            end,
             records: std::mem::take(&mut self.records),
         });
     }
@@ -116,13 +130,14 @@ impl Packer {
     /// into batches that follow one another.
     fn add(&mut self, batch: PackedBatch) -> io::Result<()> {
         let size_before = self.group_size;
-        self.group_size += batch.bytes.len() + size_of::<PackedBatch>();
+        self.group_size += batch.size();
         self.records += batch.records;
         self.group.push(batch);
         let is_full = self.group_size >= GROUP;
         let has_sample = size_before < SAMPLE && self.group_size >= SAMPLE;
         if (is_full || has_sample) && !self.group_overlaps() {
-            return self.store_group();
+            // Batches that are freed a few at a time leave their memory for the next to use.
+            return self.store_first(self.surplus());
         }
         if is_full { self.merge_group() } else { Ok(()) }
     }
@@ -134,9 +149,22 @@ impl Packer {
         end > self.group.iter().rev().take(quarter).map(|batch| batch.start).min()
     }
 
-    fn store_group(&mut self) -> io::Result<()> {
-        self.group_size = 0;
-        std::mem::take(&mut self.group).into_iter().try_for_each(|batch| self.store(batch))
+    /// How many of the first batches must go, for the group to be well short of a sample.
+    fn surplus(&self) -> usize {
+        let mut size = 0;
+        let last_to_go = self.group.iter().rposition(|batch| {
+            size += batch.size();
+            size > SAMPLE / 8 * 7
+        });
+        last_to_go.map_or(0, |last| last + 1)
+    }
+
+    fn store_first(&mut self, count: usize) -> io::Result<()> {
+        let later = self.group.split_off(count);
+        self.group_size = later.iter().map(PackedBatch::size).sum();
+        std::mem::replace(&mut self.group, later)
+            .into_iter()
+            .try_for_each(|batch| self.store(batch))
     }
 
     fn merge_group(&mut self) -> io::Result<()> {
@@ -173,7 +201,7 @@ impl Packer {
         if let Some(batch) = self.open.closed.pop() {
             self.add(batch)?;
         }
-        self.store_group()?;
+        self.store_first(self.group.len())?;
         Ok((self.stored.read()?, self.records))
     }
 }

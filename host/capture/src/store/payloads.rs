@@ -1,7 +1,7 @@
 //! Reads records without their threads, for rendering. It passes from one run to the next at almost no
 //! cost, which matters where each block has only one record.
 
-use super::packed::{HEAD, Run, SHORT_PREFIX, take_record};
+use super::packed::{Alike, HEAD, Run, take_record};
 
 /// The sites and payloads of some runs that lie end to end in a packed batch.
 #[derive(Clone, Copy, Default)]
@@ -9,13 +9,6 @@ pub(crate) struct Payloads<'a> {
     bytes: &'a [u8],
     /// How many of those come after the run that is being read.
     after_run: usize,
-}
-
-/// Records of one site that all have `size` bytes, of which [`SHORT_PREFIX`] come before the payload.
-pub(crate) struct Alike<'a> {
-    pub site: u16,
-    pub size: usize,
-    pub bytes: &'a [u8],
 }
 
 impl<'a> From<&Run<'a>> for Payloads<'a> {
@@ -55,18 +48,14 @@ impl<'a> Payloads<'a> {
         self.bytes.len() - self.after_run
     }
 
-    /// Takes the run's first records for as long as they have the same site and size, and short
-    /// prefixes. `most` says how many are wanted of that size. It is quicker than `next`, since where
-    /// a record starts does not wait on reading the one before.
+    /// Takes the run's first records for as long as they are alike. `most` says how many are wanted
+    /// of their size.
     #[inline]
     pub fn take_alike(&mut self, most: impl FnOnce(usize) -> usize) -> Option<Alike<'a>> {
         let left = self.left_in_run();
-        let &[_, site @ ..0x80, words @ ..0x80] = self.bytes.first_chunk()? else { return None };
-        let size = SHORT_PREFIX + 4 * usize::from(words);
-        let bytes = &self.bytes[..left.min(size * most(size))];
-        let is_alike = |record: &&[u8]| matches!(record.first_chunk::<SHORT_PREFIX>(), Some([..0x80, kind @ ..]) if *kind == [site, words]);
-        let count = bytes.chunks_exact(size).take_while(is_alike).count();
-        Some(Alike { site: site.into(), size, bytes: self.bytes.split_off(..count * size)? })
+        let alike = Alike::at_start_of(&self.bytes[..left], most)?;
+        self.bytes = &self.bytes[alike.bytes.len()..];
+        Some(alike)
     }
 }
 

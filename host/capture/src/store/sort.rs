@@ -1,8 +1,13 @@
 //! Sorts a batch of frames by block and thread, and packs it.
 
+use gpu_printf_spec::wire::WARP;
+
 use super::frames::{Frame, lanes};
 use super::order::FrameOrder;
 use super::packed::{BatchWriter, Origin, SHORT_PREFIX, short_prefix};
+
+/// Fewer lanes than this are quicker to write one by one.
+const FEWEST_TRANSPOSED: u32 = 4;
 
 /// Sorts one batch after another, and keeps its buffers between them.
 #[derive(Default)]
@@ -100,8 +105,10 @@ impl Output<'_> {
 
     /// Writes one warp's frames, with each lane's records together.
     fn warp(&mut self, frames: &[Frame]) {
-        if self.transpose(frames).is_some() {
-            return;
+        let mask = frames[0].header.lanes;
+        let suits = |frame: &Frame| frame.header.lanes == mask && prefix(frame, 0).is_some();
+        if mask.count_ones() >= FEWEST_TRANSPOSED && frames.iter().all(suits) {
+            return self.transpose(frames, mask);
         }
         for lane in lanes(frames.iter().fold(0, |all, frame| all | frame.header.lanes)) {
             for frame in frames.iter().filter(|frame| frame.header.lanes >> lane & 1 != 0) {
@@ -110,59 +117,51 @@ impl Output<'_> {
         }
     }
 
-    /// If the frames all have the same lanes, every lane's records are laid out alike. Then it writes
-    /// them a column at a time, which is several times as quick.
+    /// Writes frames that all have the same lanes. Every lane's records are then laid out alike, and
+    /// can be written a column at a time, which is several times as quick.
     #[inline(always)]
-    fn transpose(&mut self, frames: &[Frame]) -> Option<()> {
-        let mask = frames[0].header.lanes;
+    fn transpose(&mut self, frames: &[Frame], mask: u32) {
         let count = mask.count_ones() as usize;
-        let prefix = |frame: &Frame| short_prefix([0, frame.header.site, frame.header.words]);
-        let suits = |frame: &Frame| frame.header.lanes == mask && prefix(frame).is_some();
-        if count < 4 || !frames.iter().all(suits) {
-            return None;
+        let [first, last] =
+            [mask.trailing_zeros(), mask.ilog2()].map(|lane| frames[0].origin(lane));
+        self.go_to(first);
+        // The warps in between may be in other batches, and a merge is quick with runs that it need
+        // not split.
+        if first.thread.wrapping_sub(self.writer.thread()) > WARP as u16 {
+            self.writer.start_block(first);
         }
-        let first_lane = mask.trailing_zeros();
-        let threads = [first_lane, mask.ilog2()].map(|lane| frames[0].origin(lane));
-        self.go_to(threads[0]);
+        let first_step = first.thread.wrapping_sub(self.writer.thread());
         let stride = frames.iter().map(|frame| SHORT_PREFIX + frame.payload_size()).sum();
-        let (step, room) =
-            self.writer.records(threads.map(|origin| origin.thread), count * stride)?;
+        let rows = self.writer.records(last.thread, count * stride);
         let mut at = 0;
         for frame in frames {
-            let prefix = prefix(frame).expect("it was checked");
-            scatter(room, stride, at, std::iter::repeat(prefix));
+            // Only a lane's first record has another thread than the record before it.
+            let prefix = prefix(frame, (at == 0).into()).expect("it was checked");
+            for row in rows.chunks_exact_mut(stride) {
+                row[at..][..SHORT_PREFIX].copy_from_slice(&prefix);
+            }
             at += SHORT_PREFIX;
             for column in frame.columns(count) {
-                scatter(room, stride, at, column.iter().copied());
+                for (row, word) in rows.chunks_exact_mut(stride).zip(column) {
+                    row[at..][..4].copy_from_slice(word);
+                }
                 at += 4;
             }
         }
-        // A lane's first record says how far its thread is past the one before.
-        let mut previous = first_lane;
-        let steps = lanes(mask).map(|lane| [(lane - std::mem::replace(&mut previous, lane)) as u8]);
-        scatter(room, stride, 0, steps);
-        room[0] = step;
+        if mask != u32::MAX {
+            let steps = lanes(mask).zip(lanes(mask).skip(1)).map(|(lane, next)| next - lane);
+            for (row, step) in rows.chunks_exact_mut(stride).skip(1).zip(steps) {
+                row[0] = step as u8;
+            }
+        }
+        rows[0] = first_step as u8;
         self.records += (count * frames.len()) as u64;
-        Some(())
     }
 }
 
-/// Writes one field of each row.
 #[inline(always)]
-fn scatter<const N: usize>(
-    rows: &mut [u8],
-    stride: usize,
-    mut at: usize,
-    fields: impl Iterator<Item = [u8; N]>,
-) {
-    let last = rows.len() - N;
-    for field in fields {
-        if at > last {
-            return;
-        }
-        rows[at..at + N].copy_from_slice(&field);
-        at += stride;
-    }
+fn prefix(frame: &Frame, step: u16) -> Option<[u8; SHORT_PREFIX]> {
+    short_prefix([step, frame.header.site, frame.header.words])
 }
 
 #[cfg(test)]
