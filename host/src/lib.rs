@@ -83,7 +83,9 @@ pub use output::{Live, Output, STALL_VARIABLE};
 pub use saving::{FOLLOWED_VARIABLE, KEPT_VARIABLE, Relay, SAVE_VARIABLE};
 #[cfg(feature = "snapshot")]
 #[doc(hidden)]
-pub use snapshot::{compare_by as __compare_by, snapshot_text as __snapshot_text};
+pub use snapshot::{
+    Trimmed as __Trimmed, compare_by as __compare_by, snapshot_text as __snapshot_text,
+};
 pub use stall::{Mark, Progress, StallGroup, StallReport};
 
 /// The text of a vendor's own printf, read back into a [`Capture`].

@@ -1,6 +1,8 @@
 //! Snapshot tests, on insta. The capture crate makes the text, and knows when two texts match.
 
-use gpu_printf_capture::internal::asserted_text;
+use std::fmt::{self, Display, Write};
+
+use gpu_printf_capture::internal::{SnapshotText, asserted_text};
 use insta::{Comparator, Settings, Snapshot};
 
 use crate::{Capture, Rules};
@@ -30,9 +32,13 @@ macro_rules! assert_capture_snapshot {
     (@under [$($rules:expr)?], $capture:expr, |$text:ident| $($assertion:tt)*) => {{
         let given: &[&$crate::Rules] = &[$(&$rules,)? &$crate::Rules::new()];
         let rules = given[0];
-        let $text = $crate::__snapshot_text(&$capture, rules);
-        let _comparator = $crate::__compare_by(rules);
-        $crate::__insta::assert_snapshot!($($assertion)*)
+        // The text borrows the capture, and a `match` keeps that alive even if it is a temporary.
+        match $crate::__snapshot_text(&$capture, rules) {
+            $text => {
+                let _comparator = $crate::__compare_by(rules);
+                $crate::__insta::assert_snapshot!($($assertion)*)
+            }
+        };
     }};
     ($capture:expr, $(rules = $rules:expr,)? @$inline:literal $(,)?) => {
         $crate::assert_capture_snapshot!(
@@ -48,17 +54,43 @@ macro_rules! assert_capture_snapshot {
             @under [$($rules)?],
             $capture,
             // insta reads a file without its last newline, and ignores white space at the end.
-            |text| $name, text.trim_end(), stringify!($capture)
+            |text| $name, $crate::__Trimmed(&text), stringify!($capture)
         )
     };
 }
 
 /// The text to compare. It panics if no stored text could be right.
 #[track_caller]
-pub fn snapshot_text(capture: &Capture, rules: &Rules) -> String {
+pub fn snapshot_text<'a>(capture: &'a Capture, rules: &Rules) -> SnapshotText<'a> {
     match asserted_text(capture, rules) {
         Ok(text) => text,
         Err(unstable) => panic!("{unstable}"),
+    }
+}
+
+/// Displays a text without the white space at its end.
+pub struct Trimmed<T>(pub T);
+
+impl<T: Display> Display for Trimmed<T> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        /// Holds white space back until other text follows it.
+        struct Holder<W> {
+            out: W,
+            held: String,
+        }
+
+        impl<W: Write> Write for Holder<W> {
+            fn write_str(&mut self, text: &str) -> fmt::Result {
+                let (kept, space) = text.split_at(text.trim_end().len());
+                if !kept.is_empty() {
+                    self.out.write_str(&std::mem::take(&mut self.held))?;
+                    self.out.write_str(kept)?;
+                }
+                self.held.write_str(space)
+            }
+        }
+
+        write!(Holder { out, held: String::new() }, "{}", self.0)
     }
 }
 
@@ -97,5 +129,17 @@ impl Comparator for ByRules {
 
     fn dyn_clone(&self) -> Box<dyn Comparator> {
         Box::new(Self { rules: self.rules.clone(), usual: self.usual.dyn_clone() })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Trimmed;
+
+    #[test]
+    fn only_the_white_space_at_the_very_end_is_trimmed() {
+        let parts = [" a \n", "", "\n", "b\n", " ", "\n"];
+        let text = std::fmt::from_fn(|out| parts.iter().try_for_each(|part| out.write_str(part)));
+        assert_eq!(Trimmed(text).to_string(), " a \n\nb");
     }
 }

@@ -87,7 +87,8 @@ fn mixed_and_damaged_records() {
     let mut all = 0;
     let mut left = 0;
     repeat(400, |random| {
-        let prints: Vec<_> = (0..random.usize(1..6)).map(|_| any_print(random)).collect();
+        let prints: Vec<_> =
+            (0..pick(random, &[1, 2, 3, 5, 40])).map(|_| any_print(random)).collect();
         let plans: Vec<Plan> = prints
             .iter()
             .map(|print| (print.draw)(random).plan(print.kind, &print.format))
@@ -95,7 +96,7 @@ fn mixed_and_damaged_records() {
         let mut sites = Vec::new();
         let mut payloads = Vec::new();
         let mut expected = Text::new();
-        for _ in 0..random.usize(..30) {
+        for _ in 0..random.usize(..30 + 8 * prints.len()) {
             let site = random.usize(..prints.len());
             for _ in 0..pick(random, &[1, 1, 1, 1, 2, 7, 70]) {
                 let mut payload = (prints[site].draw)(random).payload;

@@ -112,7 +112,7 @@ pub mod internal {
         Batch, Ledger, Observer, Recorded, RingPosition, SlotSite, SortedBatch,
     };
     pub use crate::scan::decoder::{Account, Decoder, VendorBuffer};
-    pub use crate::snapshot::{Unstable, asserted_text};
+    pub use crate::snapshot::{SnapshotText, Unstable, asserted_text};
     pub use crate::store::{Entry, LaunchName, Origin, Sites};
     pub use crate::util::{lock, warn};
 }

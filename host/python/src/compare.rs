@@ -48,7 +48,7 @@ impl Rules {
 
     fn snapshot(&self, py: Python, capture: &Capture) -> Result<String> {
         let rules = self.0.for_captures(std::slice::from_ref(&capture.0))?;
-        Ok(py.detach(|| asserted_text(&capture.0, &rules))?)
+        Ok(py.detach(|| asserted_text(&capture.0, &rules).map(|text| text.to_string()))?)
     }
 
     fn snapshots_match(&self, stored: &str, new: &str) -> bool {

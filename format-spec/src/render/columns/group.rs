@@ -2,6 +2,7 @@
 
 use std::iter::zip;
 
+use super::batch::Batch;
 use super::sheet::Sheet;
 use super::{Column, ROWS};
 
@@ -39,8 +40,14 @@ impl Group {
         self.len.next_multiple_of(VECTOR).min(ROWS)
     }
 
-    /// Puts every row at the start of its payload.
-    pub fn rewind(&mut self) {
+    /// Becomes some records of a batch, each at the start of its payload.
+    #[inline]
+    pub fn load(&mut self, batch: &Batch, rows: impl ExactSizeIterator<Item = usize>) {
+        self.len = rows.len();
+        let (starts, ends) = (&batch.starts[..batch.len], &batch.ends[..batch.len]);
+        for (row, (start, end)) in zip(rows, zip(&mut self.starts, &mut self.ends)) {
+            (*start, *end) = (starts[row], ends[row]);
+        }
         self.cursors[..self.len].copy_from_slice(&self.starts[..self.len]);
         self.skipped = 0;
         self.is_given_up.fill(false);
@@ -138,7 +145,7 @@ fn gather(bytes: &[u8], offsets: &[u32], words: &mut [u64]) {
     }
 }
 
-/// A group's rows, sorted by a key such as their site or their variant.
+/// A group's rows, sorted by a key such as their variant.
 pub(super) struct Partition {
     rows: Column<u8>,
     /// Where each key's rows end.

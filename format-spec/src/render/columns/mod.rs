@@ -6,11 +6,13 @@
 //! for each record, and the last stage joins the pieces record by record. So padding and signs move
 //! no digits, and no loop branches on a value's length.
 
+mod batch;
 mod digits;
 mod floats;
 mod group;
 mod integers;
 mod join;
+mod mixed;
 mod padding;
 mod sheet;
 mod simd;
@@ -18,15 +20,15 @@ mod slots;
 mod steps;
 mod strings;
 
-use self::group::{Group, Partition};
+use self::batch::Batch;
+use self::group::Group;
+use self::mixed::Mixed;
 use self::sheet::Sheet;
 use super::Plan;
 use super::text::Text;
 
 /// The most records that are rendered at once.
 const ROWS: usize = 256;
-/// A batch is full when it has this many bytes of payloads, so that it stays in the cache.
-const MOST_PAYLOADS: usize = 32 << 10;
 /// A site that has fewer records than this in a batch is quicker to render a record at a time.
 const FEWEST_ROWS: usize = 5;
 
@@ -48,11 +50,12 @@ pub struct Pending<'a> {
 /// `None`. It can then be filled again.
 pub struct Columns {
     sheet: Sheet,
-    /// The batch of records, and their sites.
-    batch: Box<Group>,
-    sites: Box<Column<u16>>,
-    /// For each site, its key while a batch is partitioned.
-    keys_of_sites: Vec<Option<u8>>,
+    batch: Batch,
+    /// The rows that are being rendered. If the batch is of one site, they are all of it.
+    group: Box<Group>,
+    /// The text of any other batch.
+    mixed: Mixed,
+    is_mixed: bool,
     /// How many records have been written out.
     written: usize,
 }
@@ -63,9 +66,10 @@ impl Columns {
     pub fn new(sites: usize, is_stable: bool) -> Self {
         Self {
             sheet: Sheet::new(is_stable),
-            batch: Box::new(Group::EMPTY),
-            sites: Box::new([0; ROWS]),
-            keys_of_sites: vec![None; sites],
+            batch: Batch::new(),
+            group: Box::new(Group::EMPTY),
+            mixed: Mixed::new(sites),
+            is_mixed: false,
             written: 0,
         }
     }
@@ -83,86 +87,49 @@ impl Columns {
     pub fn fill<'a>(
         &mut self,
         bytes: &'a [u8],
-        mut records: impl Iterator<Item = Pending<'a>>,
+        records: impl Iterator<Item = Pending<'a>>,
     ) -> bool {
-        let Self { sheet, batch, sites, .. } = self;
-        let (batch, sites) = (&mut **batch, &mut **sites);
-        let base = sheet.bytes.len();
-        let mut len = batch.len;
-        let mut end = base;
-        while len < ROWS
-            && end < MOST_PAYLOADS
-            && let Some(Pending { site, payload }) = records.next()
-        {
-            let start = base + (payload.as_ptr().addr() - bytes.as_ptr().addr());
-            end = start + payload.len();
-            sites[len] = site;
-            batch.starts[len] = start as u32;
-            batch.ends[len] = end as u32;
-            len += 1;
-        }
-        sheet.bytes.push_from(bytes, end - base);
-        batch.len = len;
-        len == ROWS || end >= MOST_PAYLOADS
+        self.batch.fill(&mut self.sheet.bytes, bytes, records)
     }
 
     /// How many more records it takes that have this size.
     #[inline]
     pub fn room_for(&self, size: usize) -> usize {
-        let bytes = MOST_PAYLOADS.saturating_sub(self.sheet.bytes.len());
-        (ROWS - self.batch.len).min(bytes / size.max(1))
+        self.batch.room_for(&self.sheet.bytes, size)
     }
 
     /// Takes records of one site that each have `size` of these bytes, and whose payloads start
     /// `offset` into those. It must have [room](Self::room_for) for them.
     pub fn fill_alike(&mut self, site: u16, bytes: &[u8], size: usize, offset: usize) {
-        let Self { sheet, batch, sites, .. } = self;
-        let rows = batch.len..batch.len + bytes.len() / size;
-        batch.len = rows.end;
-        let Group { starts, ends, .. } = &mut **batch;
-        let mut position = sheet.position();
-        sheet.bytes.push(bytes);
-        sites[rows.clone()].fill(site);
-        for (start, end) in starts[rows.clone()].iter_mut().zip(&mut ends[rows]) {
-            *start = position + offset as u32;
-            position += size as u32;
-            *end = position;
-        }
+        self.batch.add_alike(
+            site,
+            bytes.len() / size,
+            self.sheet.position(),
+            size as u32,
+            offset as u32,
+        );
+        self.sheet.bytes.push(bytes);
     }
 
     /// Renders its records. Those of a site that has no plan are left to the caller.
     pub fn render<'p>(&mut self, plan_of_site: &dyn Fn(u16) -> Option<&'p Plan>) {
-        let Self { sheet, batch, keys_of_sites, .. } = self;
-        let sites = &self.sites[..batch.len];
-        let Some(&first_site) = sites.first() else { return };
-        let render_site = |sheet: &mut Sheet, group: &mut Group, site| {
-            let suits = |plan: &&Plan| plan.measured.is_empty() && group.len >= FEWEST_ROWS;
-            match plan_of_site(site).filter(suits) {
-                Some(plan) => steps::run(sheet, group, &plan.program),
-                None => group.give_up(),
-            }
+        let Self { sheet, batch, group, mixed, .. } = self;
+        let plan = |site, rows| {
+            plan_of_site(site).filter(|plan| plan.measured.is_empty() && rows >= FEWEST_ROWS)
         };
-        batch.rewind();
-        if sites.iter().fold(true, |are_alike, &site| are_alike & (site == first_site)) {
-            render_site(sheet, batch, first_site);
-        } else {
-            let mut keys = [0; ROWS];
-            let mut found = Vec::new();
-            for (key, &site) in keys.iter_mut().zip(sites) {
-                *key = *keys_of_sites[usize::from(site)].get_or_insert_with(|| {
-                    found.push(site);
-                    (found.len() - 1) as u8
-                });
-            }
-            for &site in &found {
-                keys_of_sites[usize::from(site)] = None;
-            }
-            let partition = Partition::new(&keys[..batch.len], found.len());
-            steps::branch(sheet, batch, &partition, &mut |sheet, group, key| {
-                render_site(sheet, group, found[key])
-            });
+        let site = batch.only_site().filter(|_| batch.len <= ROWS);
+        self.is_mixed = site.is_none();
+        let Some(site) = site else {
+            let sites = mixed.render(sheet, batch, group, &plan);
+            return batch.expect(sites);
+        };
+        group.load(batch, 0..batch.len);
+        match plan(site, batch.len) {
+            Some(plan) => steps::run(sheet, group, &plan.program),
+            None => group.give_up(),
         }
-        sheet.prepare(batch, 0);
+        sheet.prepare(group, 0);
+        batch.expect(1);
     }
 
     /// Appends the records' text, in their order, and tells `on_end` where each one's ends in `out`.
@@ -170,15 +137,22 @@ impl Columns {
     /// alone, and then call this again.
     #[inline]
     pub fn write(&mut self, out: &mut Text, on_end: impl FnMut(usize)) -> Option<Pending<'_>> {
-        let Self { sheet, batch, .. } = self;
+        let Self { sheet, batch, group, mixed, .. } = self;
         let first = self.written;
-        let row = batch.next_given_up(first);
-        sheet.write(first..row, out, on_end);
+        let row = if first == batch.len {
+            first
+        } else if self.is_mixed {
+            mixed.write(first, out, on_end)
+        } else {
+            let row = group.next_given_up(first);
+            sheet.write(first..row, out, on_end);
+            row
+        };
         if row < batch.len {
             self.written = row + 1;
-            return Some(Pending { site: self.sites[row], payload: batch.payload(row, sheet) });
+            return Some(batch.record(row, &sheet.bytes));
         }
-        sheet.clear();
+        sheet.truncate(0);
         batch.len = 0;
         self.written = 0;
         None

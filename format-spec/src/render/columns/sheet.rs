@@ -59,8 +59,9 @@ impl Sheet {
         }
     }
 
-    pub fn clear(&mut self) {
-        self.bytes.clear();
+    /// Removes all pieces, and all but the first `len` bytes.
+    pub fn truncate(&mut self, len: usize) {
+        self.bytes.truncate(len);
         self.drop_pieces(0);
     }
 

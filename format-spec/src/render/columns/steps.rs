@@ -167,7 +167,7 @@ fn elements(sheet: &mut Sheet, group: &mut Group, list: &List) {
 }
 
 /// Calls `print` with each part of a group, and its key. All that they print becomes one piece.
-pub(super) fn branch(
+fn branch(
     sheet: &mut Sheet,
     group: &mut Group,
     partition: &Partition,

@@ -59,9 +59,6 @@ impl<'a> Renderer<'a> {
         let mut left = self.left;
         loop {
             if left.left_in_run() >= SHORT_RUN {
-                // Touching the next lines of the cache fetches them all at once, and not one by one.
-                let lines = left.onward().iter().step_by(64).take(128);
-                std::hint::black_box(lines.fold(0, |all, byte| all | byte));
                 if let Some(Alike { site, size, bytes }) =
                     left.take_alike(|size| self.columns.room_for(size))
                 {

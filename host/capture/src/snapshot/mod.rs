@@ -2,6 +2,8 @@
 
 mod exact;
 
+use std::fmt;
+
 use gpu_printf_spec::render::Text;
 
 use self::exact::Masks;
@@ -22,13 +24,48 @@ pub enum Unstable {
 
 /// The text that a snapshot assertion compares. Its errors fail the test whatever is stored, so
 /// that a review cannot accept them by mistake.
-pub fn asserted_text(capture: &Capture, rules: &Rules) -> Result<String, Unstable> {
+pub fn asserted_text<'a>(
+    capture: &'a Capture,
+    rules: &Rules,
+) -> Result<SnapshotText<'a>, Unstable> {
     let races = capture.findings().filter(|finding| finding.site.kind.is_race());
     let races: Vec<_> = races.map(|race| race.to_string()).collect();
     if !races.is_empty() {
         return Err(Unstable::Races(races));
     }
-    capture.snapshot_under(rules).map_err(|notice| Unstable::NotWhole(notice.clone()))
+    SnapshotText::new(capture, rules).map_err(|notice| Unstable::NotWhole(notice.clone()))
+}
+
+/// A snapshot, which is rendered when it is displayed. That saves a copy of a text that may be large.
+pub struct SnapshotText<'a> {
+    capture: &'a Capture,
+    masks: Without<Masks>,
+}
+
+impl<'a> SnapshotText<'a> {
+    fn new(capture: &'a Capture, rules: &Rules) -> Result<Self, &'a Notice> {
+        let varies = |notice: &&Notice| notice.is_loss() || matches!(notice, Notice::Capped { .. });
+        capture.notices.iter().find(varies).map_or(Ok(()), Err)?;
+        let masks = Masks::new(capture, rules);
+        // A snapshot holds a tensor's lines as they were printed.
+        let is_left_out = if masks.is_empty() { Entry::is_cell } else { |_: &Entry| false };
+        Ok(Self { capture, masks: Without { is_left_out, style: masks } })
+    }
+}
+
+impl fmt::Display for SnapshotText<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Self { capture, masks: without_cells @ Without { style: masks, .. } } = self;
+        if capture.is_scanned() {
+            out.write_str(&capture.sorted_text(masks))?;
+        } else {
+            capture.write_labelled(LabelStyle::Snapshot, without_cells, out)?;
+        }
+        out.write_str(&match masks.is_empty() {
+            true => capture.epilogue(true),
+            false => capture.remarks(true, |record, text| masks.render(record, text)),
+        })
+    }
 }
 
 impl Capture {
@@ -48,28 +85,7 @@ impl Capture {
     /// tolerance, each float is given exactly, as `~0.1f32`. Either way,
     /// `gpu_cell!` then gives a line for each cell.
     pub fn snapshot_under(&self, rules: &Rules) -> Result<String, &Notice> {
-        let varies = |notice: &&Notice| notice.is_loss() || matches!(notice, Notice::Capped { .. });
-        self.notices.iter().find(varies).map_or(Ok(()), Err)?;
-        let masks = Masks::new(self, rules);
-        let mut text = String::new();
-        let has_grids = masks.is_empty();
-        let ending = match has_grids {
-            true => self.epilogue(true),
-            false => self.remarks(true, |record, text| masks.render(record, text)),
-        };
-        if self.is_scanned() {
-            text = self.sorted_text(&masks);
-        } else {
-            // A snapshot holds a tensor's lines as they were printed.
-            let is_left_out = if has_grids { Entry::is_cell } else { |_: &Entry| false };
-            self.write_labelled(
-                LabelStyle::Snapshot,
-                &Without { is_left_out, style: masks },
-                &mut text,
-            )
-            .expect("a string takes any text");
-        }
-        Ok(text + &ending)
+        SnapshotText::new(self, rules).map(|text| text.to_string())
     }
 
     fn sorted_text(&self, masks: &Masks) -> String {

@@ -205,6 +205,8 @@ impl<'a> Alike<'a> {
         let size = SHORT_PREFIX + 4 * usize::from(words);
         let is_alike = |record: &&[u8]| matches!(record.first_chunk::<SHORT_PREFIX>(), Some([..0x80, kind @ ..]) if *kind == [site, words]);
         let wanted = &bytes[..bytes.len().min(size * most(size))];
+        // Touching their lines of the cache first fetches those all at once, and not one by one.
+        std::hint::black_box(wanted.iter().step_by(64).fold(0, |all, byte| all | byte));
         let count = wanted.chunks_exact(size).take_while(is_alike).count();
         Some(Self { site: site.into(), size, bytes: &bytes[..count * size] })
     }

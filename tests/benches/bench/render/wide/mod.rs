@@ -56,6 +56,7 @@ pub fn cases(bench: &mut Bench) {
     bench.case("render/wide/c", |case| compare(case, 300, 1, Format::any_c));
     bench.case("render/wide/rust", |case| compare(case, 200, 1, Format::any_rust));
     bench.case("render/wide/four-in-turn", |case| compare(case, 200, 4, Format::any_c));
+    bench.case("render/wide/hundred-in-turn", |case| compare(case, 300, 100, Format::any_c));
     for Rare { name, is_wanted } in RARE {
         bench.case(&format!("render/wide/only/{name}"), |case| {
             compare(case, 20, 1, |random| Format::c_of(random, *is_wanted))
