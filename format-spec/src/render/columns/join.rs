@@ -126,7 +126,7 @@ fn join(
         || match longest as usize {
             // A short chunk is less likely to lie across two lines of the cache.
             ..=16 => join_by::<16, false>(pieces, rows, bytes, room, on_end),
-            ..=CHUNK => join_by::<CHUNK, false>(pieces, rows, bytes, room, on_end),
+            17..=CHUNK => join_by::<CHUNK, false>(pieces, rows, bytes, room, on_end),
             _ => join_by::<CHUNK, true>(pieces, rows, bytes, room, on_end),
         },
     )

@@ -19,7 +19,8 @@ pub(super) fn print(
 ) -> Option<()> {
     let counts_characters = padding.unicode && padding.width > 0;
     // A string is its own text if its bytes pass a test, and is then cut to so many of them.
-    let (test, most): (Option<fn(&[u8]) -> bool>, _) = match style {
+    type Test = fn(&[u8]) -> bool;
+    let (test, most): (Option<Test>, _) = match style {
         StringStyle::Bytes(most) => (None, most),
         StringStyle::Characters(u32::MAX) if !counts_characters => (None, u32::MAX),
         StringStyle::Characters(most) => (Some(<[u8]>::is_ascii), most),
@@ -55,9 +56,8 @@ pub(super) fn print(
     vectorized(
         #[inline(always)]
         || {
-            let cursors = group.cursors();
-            for row in 0..lanes {
-                cursors[row] = piece.starts[row] + piece.lens[row];
+            for (row, cursor) in group.cursors()[..lanes].iter_mut().enumerate() {
+                *cursor = piece.starts[row] + piece.lens[row];
                 piece.lens[row] = piece.lens[row].min(most);
             }
         },
