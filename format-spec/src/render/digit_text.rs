@@ -82,9 +82,9 @@ impl<const N: usize> DigitText<N> {
     /// Writes `count` digits after `0.` and the zeros that follow it, and returns the end. The
     /// exponent must be from -30 to -1.
     #[inline(always)]
-    pub fn after_zeros(self, scratch: &mut Scratch, at: usize, count: usize) -> usize {
-        put(scratch, at, *b"0.000000000000000000000000000000");
-        let start = at + 1 + self.exponent.unsigned_abs() as usize;
+    pub fn after_zeros(self, scratch: &mut Scratch, count: usize) -> usize {
+        put(scratch, 0, *b"0.000000000000000000000000000000");
+        let start = 1 + self.exponent.unsigned_abs() as usize;
         self.put(scratch, start);
         start + count
     }
@@ -92,23 +92,23 @@ impl<const N: usize> DigitText<N> {
     /// Writes `count` digits in positional notation, and returns the end. The exponent must be from
     /// -6 to 16. `whole` is how many bytes of `.0` to print after a whole number.
     #[inline(always)]
-    pub fn positional(self, scratch: &mut Scratch, at: usize, count: usize, whole: usize) -> usize {
+    pub fn positional(self, scratch: &mut Scratch, count: usize, whole: usize) -> usize {
         let before_point = self.exponent + 1;
         let moved = if let Some(masks) = POINT_MASKS.get((self.exponent + 6) as usize) {
-            self.put(scratch, at + usize::from(masks.moved));
+            self.put(scratch, masks.moved.into());
             let head = u64::from(self.first) | self.middle << 8;
             let fraction = head.wrapping_shl(8 * u32::from(masks.moved)) & masks.fraction;
-            put(scratch, at, (head & masks.whole | masks.point | fraction).to_le_bytes());
+            put(scratch, 0, (head & masks.whole | masks.point | fraction).to_le_bytes());
             usize::from(masks.moved)
         } else {
             let rest = u128::from(self.middle) | u128::from(self.last) << 64;
-            let point = at + before_point as usize;
-            self.put(scratch, at);
+            let point = before_point as usize;
+            self.put(scratch, 0);
             put(scratch, point, *b".");
             put(scratch, point + 1, rest.wrapping_shr(8 * self.exponent as u32).to_le_bytes());
             1
         };
         let whole_length = (before_point as usize).wrapping_add(whole);
-        at + select_unpredictable(count as i32 > before_point, count + moved, whole_length)
+        select_unpredictable(count as i32 > before_point, count + moved, whole_length)
     }
 }

@@ -91,8 +91,8 @@ impl Float {
 
     /// Writes fixed notation with as many places as a word holds.
     #[inline(always)]
-    pub fn fixed(&self, scratch: &mut Scratch, at: usize, number: FixedPoint) -> Option<usize> {
-        let point = digits::decimal(scratch, at, number.whole);
+    pub fn fixed(&self, scratch: &mut Scratch, number: FixedPoint) -> Option<usize> {
+        let point = digits::decimal(scratch, 0, number.whole);
         put(scratch, point, *b".");
         let at = point + usize::from((self.precision > 0) | self.alternate);
         Some(digits::exactly(scratch, at, number.fraction, self.precision.into()))
@@ -103,30 +103,24 @@ impl Float {
     pub fn scientific<const N: usize>(
         &self,
         scratch: &mut Scratch,
-        at: usize,
         number: Decimal,
     ) -> Option<usize> {
         let count = usize::from(self.precision) + 1;
-        Some(self.with_exponent(scratch, at, DigitText::<N>::new(number), count))
+        Some(self.with_exponent(scratch, DigitText::<N>::new(number), count))
     }
 
     /// Writes `%g` from `N` digits.
     #[inline(always)]
-    pub fn general<const N: usize>(
-        &self,
-        scratch: &mut Scratch,
-        at: usize,
-        number: Decimal,
-    ) -> Option<usize> {
+    pub fn general<const N: usize>(&self, scratch: &mut Scratch, number: Decimal) -> Option<usize> {
         let most = usize::from(self.precision);
         let digit_text = DigitText::<N>::new(number);
         let count = if self.alternate { most } else { digit_text.significant() };
         // One unsigned comparison tests C's rule for leaving the exponent out: -4 <= exponent <
         // most.
         Some(if ((digit_text.exponent + 4) as u32) < most as u32 + 4 {
-            digit_text.positional(scratch, at, count, self.alternate.into())
+            digit_text.positional(scratch, count, self.alternate.into())
         } else {
-            self.with_exponent(scratch, at, digit_text, count)
+            self.with_exponent(scratch, digit_text, count)
         })
     }
 
@@ -135,7 +129,6 @@ impl Float {
     pub fn shortest<const N: usize>(
         &self,
         scratch: &mut Scratch,
-        at: usize,
         number: Decimal,
     ) -> Option<usize> {
         let digit_text = DigitText::<N>::new(number);
@@ -144,28 +137,27 @@ impl Float {
         let whole = match (self.notation, digit_text.exponent) {
             (Notation::ShortestFixed, -6..=16) => 0,
             (Notation::ShortestFixed, -30..0) => {
-                return Some(digit_text.after_zeros(scratch, at, count));
+                return Some(digit_text.after_zeros(scratch, count));
             }
             (Notation::ShortestFixed, _) => return None,
             (Notation::ShortestGeneral, -4..=15) => 2,
-            _ => return Some(self.with_exponent(scratch, at, digit_text, count)),
+            _ => return Some(self.with_exponent(scratch, digit_text, count)),
         };
-        Some(digit_text.positional(scratch, at, count, whole))
+        Some(digit_text.positional(scratch, count, whole))
     }
 
     #[inline(always)]
     fn with_exponent<const N: usize>(
         &self,
         scratch: &mut Scratch,
-        at: usize,
         digit_text: DigitText<N>,
         count: usize,
     ) -> usize {
-        digit_text.put(scratch, at + 1);
-        put(scratch, at, [digit_text.first, b'.']);
+        digit_text.put(scratch, 1);
+        put(scratch, 0, [digit_text.first, b'.']);
         self.exponent(
             scratch,
-            at + count + usize::from((count > 1) | self.alternate),
+            count + usize::from((count > 1) | self.alternate),
             digit_text.exponent,
         )
     }

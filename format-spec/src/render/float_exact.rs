@@ -86,7 +86,7 @@ impl Float {
     /// Appends `%a` with more places than an `f64` has.
     fn long_hex(&self, value: f64, places: usize, out: &mut Text) {
         let number = self.round_hex(value);
-        let end = self.hex_significand(out.scratch(), 0, number);
+        let end = self.hex_significand(out.scratch(), number);
         out.advance(end);
         out.repeat(places - HEX_PLACES, b'0');
         let end = self.hex_exponent(out.scratch(), 0, number);

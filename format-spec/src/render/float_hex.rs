@@ -40,20 +40,20 @@ impl Float {
 
     /// Writes all that comes after the sign.
     #[inline(always)]
-    pub fn hex(&self, scratch: &mut Scratch, at: usize, number: HexFloat) -> Option<usize> {
-        let at = self.hex_significand(scratch, at, number);
+    pub fn hex(&self, scratch: &mut Scratch, number: HexFloat) -> Option<usize> {
+        let at = self.hex_significand(scratch, number);
         Some(self.hex_exponent(scratch, at, number))
     }
 
     /// Writes what comes between the sign and the `p`.
     #[inline(always)]
-    pub fn hex_significand(&self, scratch: &mut Scratch, at: usize, number: HexFloat) -> usize {
+    pub fn hex_significand(&self, scratch: &mut Scratch, number: HexFloat) -> usize {
         let first = b'0' + (number.digits >> (4 * HEX_PLACES)) as u8;
-        put(scratch, at, [b'0', if self.upper { b'X' } else { b'x' }, first, b'.']);
+        put(scratch, 0, [b'0', if self.upper { b'X' } else { b'x' }, first, b'.']);
         let fraction = number.digits << (64 - 4 * HEX_PLACES);
-        put(scratch, at + 4, eight_hex(fraction >> 32, self.upper).to_le_bytes());
-        put(scratch, at + 12, eight_hex(fraction, self.upper).to_le_bytes());
-        at + 3 + usize::from((number.places > 0) | self.alternate) + usize::from(number.places)
+        put(scratch, 4, eight_hex(fraction >> 32, self.upper).to_le_bytes());
+        put(scratch, 12, eight_hex(fraction, self.upper).to_le_bytes());
+        3 + usize::from((number.places > 0) | self.alternate) + usize::from(number.places)
     }
 
     /// Writes the `p` and what follows it.

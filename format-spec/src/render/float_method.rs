@@ -86,7 +86,7 @@ impl Method {
                     #[inline(always)]
                     move |$magnitude| $round,
                     #[inline(always)]
-                    move |scratch, rounded| $write(&float, scratch, 0, rounded),
+                    move |scratch, rounded| $write(&float, scratch, rounded),
                 )
             };
         }

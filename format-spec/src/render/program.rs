@@ -181,7 +181,11 @@ impl Op {
             Self::TextScalar(scalar, style) => style.write_scalar(*scalar, &mut reader, out)?,
             Self::Text(text) => out.push(text),
             Self::Seek(start) => reader = record.argument(*start)?,
-            Self::Skip(shape) => drop(Value::read(shape, &mut reader)?),
+            // As by columns, bytes of a known size are passed unread, whatever they are.
+            Self::Skip(shape) => match shape.fixed_size() {
+                Some(size) => drop(reader.take(size)?),
+                None => drop(Value::read(shape, &mut reader)?),
+            },
             Self::Exact(shape) => mask::write_exact(&Value::read(shape, &mut reader)?, out),
             Self::List(list) => reader = list.run(reader, record, out)?,
             Self::Grid(cell) => grid::write(cell, &mut reader, record, out)?,

@@ -3,7 +3,7 @@
 
 use fastrand::Rng;
 use gpu_printf_spec::c::{Conversion, Takes};
-use gpu_printf_spec::render::{Pending, Plan, Text};
+use gpu_printf_spec::render::{Mask, Pending, Plan, Text};
 use gpu_printf_spec::shape::{Field, Shape};
 use gpu_printf_spec::site::Site;
 use gpu_printf_spec::tags::{Kind, Scalar};
@@ -170,6 +170,18 @@ fn columns_of_any_field_and_length() {
         assert_eq!(by_columns.text.len(), expected.len());
         assert!(by_columns.left < 5, "{format} of {scalar:?} was not rendered by columns");
     });
+}
+
+#[test]
+fn a_redacted_value_is_passed_unread_however_many_records_there_are() {
+    let argument = Field { name: String::new(), shape: Shape::Scalar(Scalar::Char) };
+    let site = Site::unplaced(Kind::Print, "{0};".into(), vec![argument]);
+    let plan = Plan::masked(&site, |_| Some(Mask::Redacted)).unwrap().unwrap();
+    let no_character = 0xd800u32.to_le_bytes();
+    for count in [1, 4, 5, 300] {
+        let records = vec![Pending { site: 0, payload: &no_character }; count];
+        assert_eq!(render_by_columns(&[&plan], &records, true).text, b"[redacted];".repeat(count));
+    }
 }
 
 fn c_field(random: &mut Rng) -> (Kind, String, Scalar) {
