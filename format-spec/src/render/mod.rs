@@ -27,7 +27,7 @@ mod string;
 mod text;
 
 #[cfg(feature = "columns")]
-pub use columns::{Columns, Pending};
+pub use columns::{Columns, Pending, vectorized};
 pub use mask::Mask;
 pub use text::Text;
 

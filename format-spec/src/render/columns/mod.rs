@@ -24,6 +24,7 @@ use self::batch::Batch;
 use self::group::Group;
 use self::mixed::Mixed;
 use self::sheet::Sheet;
+pub use self::simd::vectorized;
 use super::Plan;
 use super::text::Text;
 

@@ -6,6 +6,6 @@
     "x86_64+avx512f+avx512bw+avx512dq+avx512vl+bmi1+bmi2+lzcnt",
     "x86_64+avx2+bmi1+bmi2+lzcnt",
 ))]
-pub(super) fn vectorized<R>(work: impl FnOnce() -> R) -> R {
+pub fn vectorized<R>(work: impl FnOnce() -> R) -> R {
     work()
 }

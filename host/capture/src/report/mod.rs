@@ -2,6 +2,7 @@
 //! `page.js` draws those, so the page's size does not grow with the capture.
 
 mod heat_map;
+mod plot;
 mod plots;
 mod tiles;
 mod ulp;

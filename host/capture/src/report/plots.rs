@@ -1,30 +1,25 @@
-//! A column's histograms, and its heat map by block and thread.
+//! Chooses the columns to plot, and puts each record's numbers in their plots, on every core.
 
 use std::collections::HashMap;
 use std::convert::Infallible;
 
 use serde_json::{Value as Json, json};
 
-use super::bin;
-use super::heat_map::{Extent, HeatMap, Stretch};
+use super::heat_map::{Extent, HeatMap};
+use super::plot::{Plot, is_float};
 use crate::capture::{Index, MOST_SIFTED, Part};
-use crate::columns::{Column, Gathered, Group, Grouper};
+use crate::columns::{Column, Group, Grouper};
 use crate::parallel::in_order;
 use crate::progress::{Progress, Task};
-use crate::stats::{Numbers, SiteSummary};
+use crate::stats::SiteSummary;
 use crate::store::StoredRecord;
-use crate::values::{each_leaf, number};
-use crate::{Capture, Kind, Record, Value};
+use crate::values::each_leaf;
+use crate::{Capture, Kind, Record};
 
 /// The most columns that are drawn. Those with NaNs or infinities come first, and then floats.
 const MOST_PLOTS: usize = 48;
-const BINS: usize = 64;
 /// The bytes of records that one job draws.
 const PART_SIZE: usize = 512 << 10;
-/// What the greatest number of a column adds to its cell's sum: the floats from 1 to 2 are so many.
-const FULL_SCALE: u64 = 1 << 52;
-/// A heat map's shades, from low to high, each one character of the page.
-const SHADES: &[u8] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 
 /// One site's plots, or one part's share of them.
 #[derive(Clone)]
@@ -32,31 +27,6 @@ struct Plots<'a> {
     summary: &'a SiteSummary<'a>,
     map: HeatMap<'a>,
     columns: Vec<Plot>,
-}
-
-#[derive(Clone)]
-struct Plot {
-    column: usize,
-    range: [f64; 2],
-    is_float: bool,
-    bins: Vec<u64>,
-    /// A histogram of the numbers other than zero, indexed by their `f64` exponent field.
-    binades: Vec<u64>,
-    cells: Vec<Cell>,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Cell {
-    /// The sum of its numbers, each scaled to lie from 0 to [`FULL_SCALE`]. It is exact, since the
-    /// shades would magnify any rounding error in a map whose cells are all alike.
-    sum: u128,
-    count: u64,
-    has_nan: bool,
-    has_infinity: bool,
-}
-
-fn is_float(numbers: &Numbers) -> bool {
-    numbers.range.as_ref().is_none_or(|range| range[0].value.as_float().is_some())
 }
 
 /// How many of a site's columns to show. The later columns of a `gpu_cell!` hold only its position.
@@ -98,7 +68,7 @@ pub fn draw<'a>(
         .map(|(summary, &whole)| Plots { summary, map: HeatMap::new(whole), columns: Vec::new() })
         .collect();
     for (site, column, numbers) in columns {
-        blank[indices[site.number].expect("it is drawn")].add_column(column, numbers);
+        blank[indices[site.number].expect("it is drawn")].columns.push(Plot::new(column, numbers));
     }
 
     let mut all = blank.clone();
@@ -191,28 +161,12 @@ impl<'a> Job<'a, '_> {
 }
 
 impl<'a> Plots<'a> {
-    fn add_column(&mut self, column: usize, numbers: &Numbers) {
-        let range =
-            numbers.range.as_ref().map_or([0.0; 2], |[least, most]| [least.number, most.number]);
-        let is_float = is_float(numbers);
-        // A few whole numbers get a bin each.
-        let bins = if is_float { BINS } else { BINS.min((range[1] - range[0] + 1.0) as usize) };
-        self.columns.push(Plot {
-            column,
-            range,
-            is_float,
-            bins: vec![0; bins],
-            binades: vec![0; 2048],
-            cells: Vec::new(),
-        });
-    }
-
     fn add(&mut self, group: Group<'_, 'a>) {
         let stretches = self.map.place(group);
         let cells =
             || stretches.iter().flat_map(|stretch| stretch.records.clone().map(|_| stretch.cell));
         for plot in &mut self.columns {
-            plot.cells.resize(self.map.cell_count(), Cell::default());
+            plot.grow_to(self.map.cell_count());
         }
         let layout = &self.summary.layout;
         let Some(columns) = layout.columns_of(group) else {
@@ -227,22 +181,13 @@ impl<'a> Plots<'a> {
             return;
         };
         for plot in &mut self.columns {
-            let numbers = match columns.gather(plot.column) {
-                Some(Gathered::Floats(floats)) => floats,
-                Some(Gathered::Integers(integers)) => {
-                    integers.into_iter().map(|integer| integer as f64).collect()
-                }
+            match columns.gather(plot.column) {
+                Some(gathered) => plot.add_column(gathered, &stretches),
                 None => {
                     for (index, cell) in cells().enumerate() {
                         plot.add_value(&columns.value(plot.column, index), cell);
                     }
-                    continue;
                 }
-            };
-            if numbers.iter().fold(true, |are_finite, number| are_finite & number.is_finite()) {
-                plot.add_finite(&numbers, &stretches);
-            } else {
-                numbers.iter().zip(cells()).for_each(|(&number, cell)| plot.add(number, cell));
             }
         }
     }
@@ -258,26 +203,6 @@ impl<'a> Plots<'a> {
     }
 
     fn as_json(&self, plot: &Plot, capture: &Capture) -> Json {
-        let used = || {
-            plot.binades
-                .iter()
-                .enumerate()
-                .filter(|(_, count)| **count > 0)
-                .map(|(exponent, _)| exponent)
-        };
-        let binades = used().min().zip(used().max()).filter(|_| plot.is_float).map(|(first, last)| {
-            json!({ "first": first as i32 - 1023, "counts": plot.binades[first..=last] })
-        });
-        let mean =
-            |cell: &Cell| Some(cell.sum.checked_div(cell.count.into())? as f64 / FULL_SCALE as f64);
-        let means = || plot.cells.iter().filter_map(mean);
-        let ends = [means().fold(1.0, f64::min), means().fold(0.0, f64::max)];
-        let shade = |cell: &Cell| match mean(cell) {
-            _ if cell.has_nan => '!',
-            _ if cell.has_infinity => '*',
-            Some(mean) => SHADES[bin(mean, ends, SHADES.len())] as char,
-            None => '.',
-        };
         let name = |record: &Record| {
             let launch = capture.launch_label(record.launch());
             match record.thread().and_then(|thread| thread.known_block()) {
@@ -285,106 +210,18 @@ impl<'a> Plots<'a> {
                 None => format!("{launch}any block"),
             }
         };
-        let map = (plot.cells.len() > 1).then(|| {
+        let map = plot.shades().map(|(range, cells)| {
             json!({
                 "width": self.map.width,
                 "threads": self.map.threads,
                 "step": self.map.threads_per_column,
                 "rows": self.map.rows.iter().map(|row| row.ends.each_ref().map(name)).collect::<Vec<_>>(),
-                "range": ends.map(|share| plot.range[0] * (1.0 - share) + plot.range[1] * share),
-                "cells": plot.cells.iter().map(shade).collect::<String>(),
+                "range": range,
+                "cells": cells,
             })
         });
-        json!({ "range": plot.range, "whole": !plot.is_float, "bins": plot.bins, "binades": binades, "map": map })
+        let mut json = plot.histograms();
+        json["map"] = map.into();
+        json
     }
-}
-
-impl Plot {
-    fn absorb(&mut self, later: &Self, first_cell: usize) {
-        let counts = self.bins.iter_mut().chain(&mut self.binades);
-        for (count, more) in counts.zip(later.bins.iter().chain(&later.binades)) {
-            *count += more;
-        }
-        self.cells.resize(first_cell + later.cells.len(), Cell::default());
-        for (cell, more) in self.cells[first_cell..].iter_mut().zip(&later.cells) {
-            cell.sum += more.sum;
-            cell.count += more.count;
-            cell.has_nan |= more.has_nan;
-            cell.has_infinity |= more.has_infinity;
-        }
-    }
-
-    fn add_value(&mut self, value: &Value, cell: Option<usize>) {
-        if let Some(number) = number(value) {
-            self.add(number, cell);
-        }
-    }
-
-    fn add(&mut self, number: f64, cell: Option<usize>) {
-        let cell = cell.and_then(|cell| self.cells.get_mut(cell));
-        if number.is_finite() {
-            let scaled = scale(number, self.range);
-            cell.into_iter().for_each(|cell| cell.add(&[scaled]));
-            let bin = bin_of_scaled(scaled, self.bins.len());
-            self.bins[bin] += 1;
-            self.add_binades(&[number]);
-        } else if let Some(cell) = cell {
-            cell.has_nan |= number.is_nan();
-            cell.has_infinity |= number.is_infinite();
-        }
-    }
-
-    /// Does what [`add`](Self::add) does with each number, in a few short loops.
-    fn add_finite(&mut self, numbers: &[f64], stretches: &[Stretch]) {
-        let range = self.range;
-        let scaled: Vec<_> = numbers.iter().map(|&number| scale(number, range)).collect();
-        for Stretch { cell, records } in stretches {
-            if let Some(cell) = cell.and_then(|cell| self.cells.get_mut(cell)) {
-                cell.add(&scaled[records.clone()]);
-            }
-        }
-        // Neighbours often share a bin, and with one count each would wait for the one before.
-        let mut counts = [[0u16; 4]; BINS];
-        let (fours, rest) = scaled.as_chunks::<4>();
-        let bins = self.bins.len();
-        for four in fours {
-            for (lane, &scaled) in four.iter().enumerate() {
-                counts[bin_of_scaled(scaled, bins) % BINS][lane] += 1;
-            }
-        }
-        rest.iter().for_each(|&scaled| self.bins[bin_of_scaled(scaled, bins)] += 1);
-        for (bin, counts) in self.bins.iter_mut().zip(counts) {
-            *bin += u64::from(counts.iter().sum::<u16>());
-        }
-        self.add_binades(numbers);
-    }
-
-    #[inline]
-    fn add_binades(&mut self, numbers: &[f64]) {
-        if self.is_float {
-            for magnitude in numbers.iter().map(|number| number.abs().to_bits()) {
-                self.binades[(magnitude >> 52) as usize] += u64::from(magnitude != 0);
-            }
-        }
-    }
-}
-
-impl Cell {
-    /// Adds up to [`MOST_SIFTED`] numbers.
-    #[inline]
-    fn add(&mut self, scaled: &[u64]) {
-        self.sum += u128::from(scaled.iter().sum::<u64>());
-        self.count += scaled.len() as u64;
-    }
-}
-
-/// Where a number lies in a range that holds it, from 0 to [`FULL_SCALE`].
-#[inline(always)]
-fn scale(number: f64, range: [f64; 2]) -> u64 {
-    (1.0 + super::share(number, range)).to_bits().wrapping_sub(1f64.to_bits())
-}
-
-#[inline(always)]
-fn bin_of_scaled(scaled: u64, bins: usize) -> usize {
-    ((scaled * bins as u64 / FULL_SCALE) as usize).min(bins - 1)
 }

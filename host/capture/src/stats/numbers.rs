@@ -1,6 +1,8 @@
 //! The count, the range and the mean of one column. They are the same in whatever order the threads'
 //! records are added.
 
+use gpu_printf_spec::render::vectorized;
+
 use super::sum::ExactSum;
 use crate::columns::{Gathered, Group, GroupColumns};
 use crate::store::Origin;
@@ -165,8 +167,13 @@ impl Numbers {
             return;
         }
         let ends = match columns.gather(column) {
-            Some(Gathered::Integers(integers)) => self.add_integers(&integers),
-            Some(Gathered::Floats(floats)) => self.add_floats(floats, group),
+            Some(gathered) => vectorized(
+                #[inline(always)]
+                || match gathered {
+                    Gathered::Integers(integers) => self.add_integers(&integers),
+                    Gathered::Floats(floats) => self.add_floats(floats, group),
+                },
+            ),
             None => {
                 for (index, record) in group.records().enumerate() {
                     self.add(&columns.value(column, index), record);
@@ -186,23 +193,28 @@ impl Numbers {
     }
 
     /// Counts and sums them. Returns the indices of those that may widen the range.
+    #[inline(always)]
     fn add_integers(&mut self, integers: &[i64]) -> [Option<usize>; 2] {
         let mut low = i64::MAX;
         let mut high = i64::MIN;
-        let mut sum = 0;
+        // The halves are summed apart, since vector instructions have no wider integers.
+        let mut high_halves = 0;
+        let mut low_halves = 0;
         for &integer in integers {
             low = low.min(integer);
             high = high.max(integer);
-            sum += i128::from(integer);
+            high_halves += integer >> 32;
+            low_halves += integer & 0xffff_ffff;
         }
         self.finite += integers.len() as u64;
-        self.sum.add_integer(sum);
+        self.sum.add_integer((i128::from(high_halves) << 32) + i128::from(low_halves));
         let may_widen = self.may_widen([low as f64, high as f64]);
         let find = |end: i64| integers.iter().position(|&integer| integer == end);
         [0, 1].map(|end| may_widen[end].then(|| find([low, high][end]))?)
     }
 
     /// Counts and sums them. Returns the indices of those that may widen the range.
+    #[inline(always)]
     fn add_floats(&mut self, floats: Vec<f64>, group: Group) -> [Option<usize>; 2] {
         let only_finite: Vec<_>;
         let mut finite = &floats[..];
@@ -218,8 +230,8 @@ impl Numbers {
             return [None; 2];
         }
         self.finite += finite.len() as u64;
-        self.sum.add_all(finite);
         let ends = ends_of(finite);
+        self.sum.add_all(finite, ends[0].abs().max(ends[1].abs()));
         let may_widen = self.may_widen(ends);
         let find = |end: f64| {
             let mut equal = (0..floats.len()).filter(|&index| floats[index] == end);
@@ -251,6 +263,7 @@ impl Numbers {
 }
 
 /// The least and the greatest of some finite floats. Several lanes let the loop use vector instructions.
+#[inline(always)]
 fn ends_of(floats: &[f64]) -> [f64; 2] {
     const LANES: usize = 8;
     let mut lows = [f64::INFINITY; LANES];

@@ -1,10 +1,10 @@
 //! An exact sum of floats. Nothing is rounded until the end, so the order of the terms, and how they
 //! are shared among threads, cannot change it.
 
-/// The exponents that share a bin. A term is then at most 84 bits, and a bin holds 2⁴³ of them.
+/// The exponents that share a bin. A float then adds at most 84 bits, and a bin holds 2⁴³ of them.
 const BIN_BITS: u32 = 32;
-/// The bins for all the exponents of an `f64`.
-const BINS: usize = 64;
+/// How often a column is split. That covers 150 bits, and what is left is added a number at a time.
+const MOST_SPLITS: usize = 3;
 /// The exponent field at which an `f64`'s significand counts ones.
 const ONES: u32 = 1075;
 
@@ -30,10 +30,14 @@ impl Term {
         let significand = (bits & ((1 << 52) - 1) | u64::from(field > 0) << 52) as i64;
         let sign = bits as i64 >> 63;
         // Subnormal numbers have the scale of the lowest normal ones.
-        let exponent = field.max(1);
-        let scale = 1i64 << (exponent % BIN_BITS);
-        let units = i128::from((significand ^ sign) - sign) * i128::from(scale);
-        Self { bin: (exponent / BIN_BITS) as usize, units }
+        Self::new((significand ^ sign) - sign, field.max(1))
+    }
+
+    /// So many times the last bit of a float that has this exponent field.
+    #[inline(always)]
+    fn new(multiple: i64, field: u32) -> Self {
+        let units = i128::from(multiple) * i128::from(1i64 << (field % BIN_BITS));
+        Self { bin: (field / BIN_BITS) as usize, units }
     }
 }
 
@@ -66,16 +70,36 @@ impl ExactSum {
         self.add_term(Term::of(number));
     }
 
-    /// Adds finite floats.
-    pub fn add_all(&mut self, numbers: &[f64]) {
-        let mut bins = [0; BINS];
-        for &number in numbers {
-            let Term { bin, units } = Term::of(number);
-            bins[bin] += units;
+    /// Adds up to 512 finite floats, of which none has a greater magnitude than `largest`.
+    ///
+    /// Each is split without error into a multiple of one unit, and a rest. The multiples can be summed
+    /// as integers, by vector instructions. The rests are split in turn, with a smaller unit.
+    #[inline(always)]
+    pub fn add_all(&mut self, numbers: &[f64], largest: f64) {
+        let mut rests = numbers.to_vec();
+        // This is the exponent field of a float whose last bit is the unit.
+        let mut field = (largest.to_bits() >> 52) as u32 + 3;
+        for _ in 0..MOST_SPLITS {
+            if !(1..0x7ff).contains(&field) {
+                break;
+            }
+            // Adding this rounds to the unit, and then only the sum's significand differs from its own.
+            let shifter = f64::from_bits(u64::from(field) << 52 | 1 << 51);
+            let mut multiples = 0;
+            let mut is_whole = true;
+            for rest in &mut rests {
+                let shifted = *rest + shifter;
+                multiples += shifted.to_bits() as i64 - shifter.to_bits() as i64;
+                *rest -= shifted - shifter;
+                is_whole &= *rest == 0.0;
+            }
+            self.add_term(Term::new(multiples, field));
+            if is_whole {
+                return;
+            }
+            field = field.saturating_sub(50);
         }
-        for (bin, &units) in bins.iter().enumerate().filter(|(_, units)| **units != 0) {
-            self.add_term(Term { bin, units });
-        }
+        rests.into_iter().for_each(|rest| self.add(rest));
     }
 
     /// Adds an `i64`, or a sum of them.
@@ -133,9 +157,33 @@ mod tests {
             one_by_one.add(number);
         }
         let mut at_once = ExactSum::default();
-        at_once.add_all(numbers);
+        at_once.add_all(numbers, numbers.iter().map(|number| number.abs()).fold(0.0, f64::max));
         assert_eq!(at_once.divided_by(count), one_by_one.divided_by(count));
         at_once.divided_by(count)
+    }
+
+    #[test]
+    fn a_column_of_any_spread_cancels_exactly_against_its_own_numbers() {
+        let mut random = fastrand::Rng::with_seed(4);
+        for _ in 0..3000 {
+            let highest =
+                random.choice([1, 60, 1023, 2043, 2046, random.clone().u64(..2047)]).unwrap();
+            let lowest = highest.saturating_sub(random.choice([0, 20, 60, 120, 2046]).unwrap());
+            let significand = random.choice([0, 0xfffffe << 28, (1 << 52) - 1]).unwrap();
+            let signs = random.choice([0..=0, 0..=1, 1..=1]).unwrap();
+            let is_extreme = random.u8(..8) == 0;
+            let count = random.choice([1, 13, 512]).unwrap();
+            let number = |_| {
+                let fraction = if is_extreme { u64::MAX } else { random.u64(..) } & significand;
+                let head = random.u64(signs.clone()) << 11 | random.u64(lowest..=highest);
+                f64::from_bits(head << 52 | fraction)
+            };
+            let numbers: Vec<_> = (0..count).map(number).collect();
+            let mut sum = ExactSum::default();
+            sum.add_all(&numbers, numbers.iter().map(|number| number.abs()).fold(0.0, f64::max));
+            numbers.iter().for_each(|number| sum.add(-number));
+            assert_eq!(sum.divided_by(1), 0.0, "{numbers:?}");
+        }
     }
 
     #[test]

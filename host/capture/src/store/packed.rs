@@ -201,9 +201,12 @@ impl<'a> Alike<'a> {
     /// Those that a run's bytes start with. `most` says how many are wanted of their size.
     #[inline(always)]
     pub(super) fn at_start_of(bytes: &'a [u8], most: impl FnOnce(usize) -> usize) -> Option<Self> {
-        let &[_, site @ ..0x80, words @ ..0x80] = bytes.first_chunk()? else { return None };
+        let &[..0x80, site @ ..0x80, words @ ..0x80] = bytes.first_chunk()? else { return None };
         let size = SHORT_PREFIX + 4 * usize::from(words);
-        let is_alike = |record: &&[u8]| matches!(record.first_chunk::<SHORT_PREFIX>(), Some([..0x80, kind @ ..]) if *kind == [site, words]);
+        let is_alike = |record: &&[u8]| match record.first_chunk::<SHORT_PREFIX>() {
+            Some([..0x80, kind @ ..]) => *kind == [site, words],
+            _ => false,
+        };
         let wanted = &bytes[..bytes.len().min(size * most(size))];
         // Touching their lines of the cache first fetches those all at once, and not one by one.
         std::hint::black_box(wanted.iter().step_by(64).fold(0, |all, byte| all | byte));

@@ -10,7 +10,7 @@ mod views;
 use fastrand::Rng;
 use gpu_printf_spec::lead::AFTER_CELL_LABEL;
 
-use self::sample::{Print, capture_of, file_of, prints, record, same_records, site};
+use self::sample::{Print, capture_of, file_of, prints, record, same_records, site, streaks};
 use crate::store::Origin;
 use crate::{Capture, Follower, Kind, Rules, Scalar, Shape};
 
@@ -71,6 +71,34 @@ fn a_comparison_finds_each_edit_wherever_its_parts_end() {
         let earliest = removed.iter().map(Origin::key).min().unwrap();
         let named = difference.first.unwrap().records[side].unwrap();
         assert_eq!(named.origin.key(), earliest);
+    }
+}
+
+#[test]
+fn every_reader_finds_all_of_a_capture_whose_threads_have_gaps() {
+    for seed in 0..20 {
+        let prints = streaks(6000, &mut Rng::with_seed(seed));
+        let capture = capture_of(&prints);
+        let stored = capture.records().map(|record| (record.origin, record.payload()));
+        assert!(stored.eq(prints.iter().map(|print| (print.origin, &print.payload[..]))));
+        let text: String = capture.records().map(|record| record.text()).collect();
+        assert!(capture.text() == text, "seed {seed}");
+
+        let reopened = Capture::read(&file_of(&capture)[..]).unwrap();
+        assert!(same_records(&reopened, &capture), "seed {seed}");
+        assert!(capture.compare(&reopened, &Rules::new()).is_empty(), "seed {seed}");
+        let threads = Some("0-1023".parse().unwrap());
+        let selection = crate::selection::Selection { threads, ..Default::default() };
+        assert!(same_records(&selection.filter(&capture, &mut ()).unwrap(), &capture));
+        query::check_sums(&capture, &crate::stats::summarise(&capture, true, &mut ()));
+        assert!(capture.labelled().to_string() == views::labelled_thread_by_thread(&capture));
+        #[cfg(feature = "parquet")]
+        export::check_tables(&capture);
+        #[cfg(feature = "report")]
+        {
+            let page = crate::report::page(&capture, true, "", &[], &mut ()).unwrap();
+            assert!(page.contains("\"records\":6000"), "seed {seed}");
+        }
     }
 }
 

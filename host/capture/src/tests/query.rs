@@ -71,7 +71,7 @@ fn a_condition_chooses_the_same_records_by_columns_as_one_by_one() {
 }
 
 /// Checks each column against a loop over the records in their order.
-fn check_sums(capture: &Capture, summaries: &[SiteSummary]) {
+pub fn check_sums(capture: &Capture, summaries: &[SiteSummary]) {
     assert_eq!(summaries.len(), 4);
     for summary in summaries {
         let records = capture.records().filter(|record| record.site() == summary.site);

@@ -71,6 +71,26 @@ pub fn prints(count: u32, random: &mut Rng) -> Vec<Print> {
     (0..count).map(print).collect()
 }
 
+/// Like [`prints`], but in streaks of one site, and with gaps of any size between the threads. The
+/// store has other forms and loops for those.
+pub fn streaks(count: u32, random: &mut Rng) -> Vec<Print> {
+    let mut prints = prints(count, random);
+    prints.sort_by_key(|print| print.site);
+    let mut place = 0;
+    let mut rest = &mut prints[..];
+    while !rest.is_empty() {
+        let length = random.choice([1, 3, 40, 600]).unwrap().min(rest.len());
+        let gaps = random.choice([0..2, 1..2, 120..136, 0..1000]).unwrap();
+        for print in rest.split_off_mut(..length).unwrap() {
+            place += random.u32(gaps.clone());
+            let thread = (place % 1024) as u16;
+            let block = [place / 1024, 0, 0];
+            print.origin = Origin { launch: 0, block, block_size: [1024, 1], thread };
+        }
+    }
+    prints
+}
+
 pub fn record(sites: Vec<Site>, prints: &[Print]) -> Capture {
     let recording = Recording::new(usize::MAX, Keep::All);
     for site in sites {

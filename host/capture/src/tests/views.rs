@@ -7,7 +7,7 @@ use crate::store::Origin;
 use crate::{Capture, Kind, Rules, Scalar, Shape};
 
 /// Each thread's text, line by line after its name.
-fn labelled_thread_by_thread(capture: &Capture) -> String {
+pub fn labelled_thread_by_thread(capture: &Capture) -> String {
     let records: Vec<_> = capture.records().collect();
     let mut expected = String::new();
     for of_one_thread in records.chunk_by(|a, b| a.origin == b.origin) {
@@ -100,4 +100,25 @@ fn cells_that_hold_the_same_numbers_have_one_shade() {
     let capture = record(sites, &(0..298 * 200).map(print).collect::<Vec<_>>());
     let page = crate::report::page(&capture, true, "", &[], &mut ()).unwrap();
     assert_eq!(page.matches(&format!("\"cells\":\"{}\"", "V".repeat(400))).count(), 2);
+}
+
+#[cfg(feature = "report")]
+#[test]
+fn a_legend_has_the_true_mean_of_a_cell_beside_any_outlier() {
+    for outlier in [1e16, 1e300, -f64::from(f32::MAX), f64::MAX] {
+        let sites =
+            vec![site(Kind::Print, "{0}\n".into(), vec![("x", Shape::Scalar(Scalar::F64))])];
+        // Thread 0 has only the outlier, and each other thread's mean is its number.
+        let print = |number: u16| {
+            let thread = number / 4;
+            let origin = Origin { thread, block_size: [4, 1], ..Origin::default() };
+            let x = if thread == 0 { outlier } else { f64::from(thread + number % 2 * 8) - 4.0 };
+            Print { site: 0, origin, payload: x.to_le_bytes().into() }
+        };
+        let capture = record(sites, &(0..16).map(print).collect::<Vec<_>>());
+        let page = crate::report::page(&capture, true, "", &[], &mut ()).unwrap();
+        let legend = if outlier < 0.0 { [outlier, 3.0] } else { [1.0, outlier] };
+        let legend = format!("\"range\":{},\"rows\"", serde_json::json!(legend));
+        assert!(page.contains(&legend), "{legend}");
+    }
 }
