@@ -256,6 +256,7 @@ impl<'a> Run<'a> {
     }
 
     /// Takes its first records for as long as they are [alike](Alike), and `most` of them at the most.
+    #[cfg(feature = "query")]
     #[inline(always)]
     pub fn take_alike(
         &mut self,
