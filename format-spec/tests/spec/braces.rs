@@ -111,6 +111,15 @@ fn every_8_bit_float() {
 }
 
 #[test]
+fn integers_where_they_gain_a_digit() {
+    let powers = (0..20).map(|exponent| 10u64.pow(exponent)).chain((0..64).map(|bit| 1 << bit));
+    for number in powers.flat_map(|power| [power - 1, power, power + 1]).chain([u64::MAX]) {
+        let text = arguments!(number).print("{0} {0:x} {0:o} {0:b} {0:017}");
+        assert_eq!(text, format!("{number} {number:x} {number:o} {number:b} {number:017}"));
+    }
+}
+
+#[test]
 fn shortest_digits() {
     let plan = arguments!(0f64, 0f32).plan(Kind::Print, "{0} {0:?} {1} {1:?}");
     let check = |double: f64, single: f32| {

@@ -75,15 +75,19 @@ impl Base {
     /// Moves each number's last eight digits to its part. Returns whether any has more.
     #[inline(always)]
     fn split(self, numbers: &mut [u64], parts: &mut [u32]) -> bool {
-        let highest = numbers.iter().fold(0, |highest, &number| number.max(highest));
+        // AVX2 has no maximum of long integers. Their union has the same highest bit, and a number
+        // that has more than eight digits sets the sign of its difference.
+        let (union, differences) = numbers.iter().fold((0, 0), |(union, differences), &number| {
+            (union | number, differences | (TEN_TO_THE_8 - 1).wrapping_sub(number))
+        });
         let pairs = parts.iter_mut().zip(numbers);
         match self {
-            Self::Ten if highest < TEN_TO_THE_8 => {
+            Self::Ten if (union | differences).cast_signed() >= 0 => {
                 pairs.for_each(|(part, number)| *part = std::mem::take(number) as u32);
                 return false;
             }
             // Vectors cannot divide long integers, but floats hold these exactly.
-            Self::Ten if highest < SHIFTER as u64 => pairs.for_each(|(part, number)| {
+            Self::Ten if union < SHIFTER as u64 => pairs.for_each(|(part, number)| {
                 let value = f64::from_bits(*number | SHIFTER.to_bits()) - SHIFTER;
                 let nearest = (value * 1e-8 + SHIFTER).to_bits() as u32;
                 let rest = (*number as u32).wrapping_sub(nearest.wrapping_mul(TEN_TO_THE_8 as u32));
@@ -97,7 +101,7 @@ impl Base {
                     *part = *number as u32 & u32::MAX >> (32 - 8 * bits);
                     *number >>= 8 * bits;
                 });
-                return highest >> (8 * bits) != 0;
+                return union >> (8 * bits) != 0;
             }
         }
         true
@@ -129,12 +133,19 @@ fn spell_by(
     let zeros = u64::from_le_bytes(zeros);
     for (&part, (word, len)) in zip(parts, zip(words, lens)) {
         let [high, low] = spread(part);
-        let (leading, most) = if high == 0 { (low, done + 4) } else { (high, done + 8) };
-        let needed = if part == 0 { 0 } else { most - leading.trailing_zeros() / 8 };
-        *len = needed.max(*len);
+        // This has no choice and counts no bits: AVX2 would store under a mask and count by tables,
+        // and both are slow.
+        let count = significant(high) + significant(low).max(4 * u32::from(high != 0));
+        *len = (count + done.min(count << 8)).max(*len);
         word[..4].copy_from_slice(&(adjust(high) + zeros as u32).to_le_bytes());
         word[4..].copy_from_slice(&(adjust(low) + (zeros >> 32) as u32).to_le_bytes());
     }
+}
+
+/// How many of four spread digits are left without their leading zeros.
+#[inline(always)]
+fn significant(four: u32) -> u32 {
+    [0, 8, 16, 24].map(|shift| u32::from(four << shift != 0)).iter().sum()
 }
 
 #[inline(always)]
