@@ -137,7 +137,7 @@ fn columns_of_any_field_and_length() {
         };
         let shift = pick(random, &[0, 0, 0, 20, 31, 32, 37, 38, 50, 60]);
         let is_tame = random.bool();
-        let count = pick(random, &[5, 15, 16, 17, 100, 256, 257, 600]);
+        let count = pick(random, &[5, 15, 16, 17, 100, 257, 512, 513, 600]);
         let mut draw = || {
             let float = std::iter::repeat_with(|| generate::float(random))
                 .find(|float| !is_tame || float.abs() < 1e9)
@@ -169,6 +169,43 @@ fn columns_of_any_field_and_length() {
         }
         assert_eq!(by_columns.text.len(), expected.len());
         assert!(by_columns.left < 5, "{format} of {scalar:?} was not rendered by columns");
+    });
+}
+
+/// Small numbers are rounded by one product, which can go wrong only beside a tie or a whole number. One
+/// doubtful row sends its whole column another way, so each column here has few such rows.
+#[test]
+fn fixed_notation_beside_ties_and_whole_numbers() {
+    repeat(6000, |random| {
+        let places = random.usize(1..=16);
+        let is_single = random.bool();
+        let scale = 10u64.pow(places as u32);
+        let bits = random.u32(1..=48);
+        let count = random.usize(1..=3);
+        let mut values = Vec::from_iter((0..count).map(|_| {
+            let units = random.u64(..1 << bits);
+            let units = pick(random, &[units, units / scale * scale]) as f64;
+            let value = (units + pick(random, &[0.0, 0.5, -0.5, -1.0])).abs() / scale as f64;
+            let steps = pick(random, &[0, 0, 1, -1, 2, -2]);
+            match is_single {
+                true => {
+                    f32::from_bits((value as f32).to_bits().saturating_add_signed(steps)).into()
+                }
+                false => f64::from_bits(value.to_bits().saturating_add_signed(steps.into())),
+            }
+        }));
+        values.resize(20, 0.0);
+        random.shuffle(&mut values);
+        let encode = |&value: &f64| match is_single {
+            true => arguments!(value as f32),
+            false => arguments!(value),
+        };
+        let plan = encode(&0.0).plan(Kind::Printf, &format!("%.{places}f "));
+        let payloads = Vec::from_iter(values.iter().map(|value| encode(value).payload));
+        let records: Vec<_> = payloads.iter().map(|payload| Pending { site: 0, payload }).collect();
+        let text = render_by_columns(&[&plan], &records, false).text;
+        let expected: String = values.iter().map(|value| format!("{value:.places$} ")).collect();
+        assert_eq!(String::from_utf8_lossy(&text), expected);
     });
 }
 

@@ -6,7 +6,7 @@ use super::{Pending, ROWS};
 use crate::render::text::Text;
 
 /// A batch has room for a group of each site that the one before had, but for no more groups than this.
-const MOST_GROUPS: usize = 32;
+const MOST_GROUPS: usize = 16;
 /// The bytes of payloads that it takes for each group, and in all. More would not stay in the cache.
 const PAYLOADS_OF_GROUP: usize = 32 << 10;
 const MOST_PAYLOADS: usize = 256 << 10;

@@ -2,10 +2,10 @@
 
 use std::iter::zip;
 
-use super::Column;
 use super::sheet::Sheet;
 use super::simd::vectorized;
 use super::slots::{Word, ZEROS};
+use super::{Column, ROWS};
 use crate::powers::TEN_TO_THE_8;
 use crate::render::decimal::SHIFTER;
 
@@ -41,10 +41,23 @@ impl Digits {
             #[inline(always)]
             || {
                 lens.fill(self.least);
+                let mut has_more = true;
                 // This goes from the last digits to the first.
                 for done in (0..).step_by(8) {
-                    let has_more = self.base.split(numbers, parts);
-                    self.spell(parts, done, sheet.slots.prepend(parts.len()), lens);
+                    let words = sheet.slots.prepend(parts.len());
+                    if has_more {
+                        has_more = self.base.split(numbers, parts);
+                        self.base.spell(parts, words);
+                        if self.least < done + 8 {
+                            lengthen(lens, parts, self.base.radix(), done);
+                        }
+                    } else {
+                        words.fill(ZEROS);
+                    }
+                    if let Some(places @ ..8) = self.places.map(|places| places.wrapping_sub(done))
+                    {
+                        put_point(words, places);
+                    }
                     if !has_more && self.least <= done + 8 {
                         break;
                     }
@@ -53,25 +66,29 @@ impl Digits {
         );
         sheet.pieces.push(piece);
     }
-
-    /// Writes the eight digits before the last `done`, and lengthens the rows that need any of them.
-    #[inline(always)]
-    fn spell(self, parts: &[u32], done: u32, words: &mut [Word], lens: &mut [u32]) {
-        let mut zeros = ZEROS;
-        if let Some(places @ ..8) = self.places.map(|places| places.wrapping_sub(done)) {
-            zeros[7 - places as usize] = b'.';
-        }
-        match self.base {
-            Base::Ten => spell_by(parts, done, words, lens, zeros, spread_decimal, |four| four),
-            Base::PowerOfTwo { bits, is_upper } => {
-                let spread = |part| spread_bits(part, bits);
-                spell_by(parts, done, words, lens, zeros, spread, |four| letters(four, is_upper))
-            }
-        }
-    }
 }
 
 impl Base {
+    fn radix(self) -> u32 {
+        match self {
+            Self::Ten => 10,
+            Self::PowerOfTwo { bits, .. } => 1 << bits,
+        }
+    }
+
+    /// Writes each part's eight digits.
+    #[inline(always)]
+    fn spell(self, parts: &[u32], words: &mut [Word]) {
+        let Self::PowerOfTwo { bits, is_upper } = self else { return spell_decimal(parts, words) };
+        for (&part, word) in zip(parts, words) {
+            // It works on halves, since a vector holds twice as many of those.
+            let [high, low] = spread_bits(part, bits);
+            let text = |four| (letters(four, is_upper) + 0x3030_3030).to_le_bytes();
+            word[..4].copy_from_slice(&text(high));
+            word[4..].copy_from_slice(&text(low));
+        }
+    }
+
     /// Moves each number's last eight digits to its part. Returns whether any has more.
     #[inline(always)]
     fn split(self, numbers: &mut [u64], parts: &mut [u32]) -> bool {
@@ -83,7 +100,7 @@ impl Base {
         let pairs = parts.iter_mut().zip(numbers);
         match self {
             Self::Ten if (union | differences).cast_signed() >= 0 => {
-                pairs.for_each(|(part, number)| *part = std::mem::take(number) as u32);
+                pairs.for_each(|(part, number)| *part = *number as u32);
                 return false;
             }
             // Vectors cannot divide long integers, but floats hold these exactly.
@@ -117,49 +134,49 @@ fn divide_long<'a>(pairs: impl Iterator<Item = (&'a mut u32, &'a mut u64)>) {
     }
 }
 
-/// `spread` gives a part's digits a byte each, the first in the lowest. It gives two halves, since a
-/// vector holds twice as many of those. `adjust` takes one, and gives each byte's distance from
-/// `zeros`, which is the text of zero.
+/// Lengthens the rows that need any of their part's digits, which come before the last `done`.
 #[inline(always)]
-fn spell_by(
-    parts: &[u32],
-    done: u32,
-    words: &mut [Word],
-    lens: &mut [u32],
-    zeros: Word,
-    spread: impl Fn(u32) -> [u32; 2],
-    adjust: impl Fn(u32) -> u32,
-) {
-    let zeros = u64::from_le_bytes(zeros);
-    for (&part, (word, len)) in zip(parts, zip(words, lens)) {
-        let [high, low] = spread(part);
-        // This has no choice and counts no bits: AVX2 would store under a mask and count by tables,
-        // and both are slow.
-        let count = significant(high) + significant(low).max(4 * u32::from(high != 0));
-        *len = (count + done.min(count << 8)).max(*len);
-        word[..4].copy_from_slice(&(adjust(high) + zeros as u32).to_le_bytes());
-        word[4..].copy_from_slice(&(adjust(low) + (zeros >> 32) as u32).to_le_bytes());
+fn lengthen(lens: &mut [u32], parts: &[u32], radix: u32, done: u32) {
+    let highest: [i32; 7] = std::array::from_fn(|count| radix.pow(count as u32 + 1) as i32 - 1);
+    for (len, &part) in zip(lens, parts) {
+        // AVX2 compares only signed numbers, and would count bits by tables.
+        let part = part.min(i32::MAX as u32) as i32;
+        let more: u32 = highest.map(|highest| u32::from(part > highest)).iter().sum();
+        *len = (more + u32::from(part > 0) * (done + 1)).max(*len);
     }
 }
 
-/// How many of four spread digits are left without their leading zeros.
+/// Turns a zero into a point, which has so many digits after it.
 #[inline(always)]
-fn significant(four: u32) -> u32 {
-    [0, 8, 16, 24].map(|shift| u32::from(four << shift != 0)).iter().sum()
+fn put_point(words: &mut [Word], places: u32) {
+    let flip = u64::from(b'0' ^ b'.') << (8 * (7 - places));
+    words.iter_mut().for_each(|word| *word = (u64::from_le_bytes(*word) ^ flip).to_le_bytes());
 }
 
+/// Splits the parts into numbers of four digits, and spells those in a loop of their own. There they
+/// have 16 bits, so a vector holds twice as many, and no division waits for another.
 #[inline(always)]
-fn spread_decimal(part: u32) -> [u32; 2] {
-    // Each product and shift divides exactly, for numbers as small as these.
-    let four = |number: u32| {
-        let hundreds = number.wrapping_mul(5243) >> 19;
-        let pairs = hundreds | number.wrapping_sub(100 * hundreds) << 16;
-        let tens = pairs.wrapping_mul(103) >> 10 & 0x000f_000f;
-        tens | pairs.wrapping_sub(10 * tens) << 8
-    };
-    [four(part / 10_000), four(part % 10_000)]
+fn spell_decimal(parts: &[u32], words: &mut [Word]) {
+    let mut halves = [[0; 4]; ROWS];
+    let halves = &mut halves[..parts.len()];
+    for (pair, &part) in zip(&mut *halves, parts) {
+        *pair = (part / 10_000 | (part % 10_000) << 16).to_le_bytes();
+    }
+    let texts = words.as_flattened_mut().as_chunks_mut::<4>().0;
+    for (text, &four) in zip(texts, halves.as_flattened().as_chunks().0) {
+        let four = u16::from_le_bytes(four);
+        // Each product and shift divides exactly, for numbers as small as these.
+        let high_product = |factor: u32| ((u32::from(four) * factor) >> 16) as u16;
+        let thousands = high_product(8389) >> 7;
+        let hundreds = high_product(5243) >> 3;
+        let tens = high_product(6554);
+        let pair = |first: u16, second: u16| (first + (second << 8) + 0x3030).to_le_bytes();
+        text[..2].copy_from_slice(&pair(thousands, hundreds - 10 * thousands));
+        text[2..].copy_from_slice(&pair(tens - 10 * hundreds, four - 10 * tens));
+    }
 }
 
+/// A part's digits a byte each, the first in the lowest, in two halves.
 #[inline(always)]
 fn spread_bits(part: u32, bits: u32) -> [u32; 2] {
     let four = |number: u32| {

@@ -7,7 +7,7 @@ use half::{bf16, f16};
 
 use super::digits::{Base, Digits};
 use super::group::Group;
-use super::sheet::{Scratch, Sheet};
+use super::sheet::{Flag, Scratch, Sheet};
 use super::simd::vectorized;
 use super::{Column, ROWS, padding};
 use crate::powers::TEN;
@@ -24,6 +24,8 @@ use crate::tags::Scalar;
 const MOST_SCALED_PLACES: usize = 15;
 /// With up to this many, scaling the fraction of an `f32` is exact.
 const MOST_EXACT_PLACES: usize = 12;
+/// Adding this rounds a number to a whole one, even if it is negative.
+const SIGNED_SHIFTER: f64 = 1.5 * SHIFTER;
 
 /// Returns `None`, and has then done nothing, if the column must be printed a row at a time.
 pub(super) fn print(
@@ -152,24 +154,28 @@ fn widen_narrow(scalar: Scalar, words: &[u64], floats: &mut [f64]) {
 /// Leaves each row its magnitude. Returns whether any is negative, and whether all are finite.
 #[inline(always)]
 fn take_signs(scratch: &mut Scratch, lanes: usize, hides_nan_sign: bool) -> (bool, bool) {
-    let mut has_negative = false;
-    let mut are_finite = true;
-    for (value, is_negative) in scratch.floats[..lanes].iter_mut().zip(&mut scratch.has_second_lead)
-    {
-        *is_negative = value.is_sign_negative() & !(hides_nan_sign & value.is_nan());
+    const INFINITY: u64 = f64::INFINITY.to_bits();
+    // A difference of two magnitudes' bits has its highest bit set if the second is greater.
+    let greatest_signed = if hides_nan_sign { INFINITY } else { u64::MAX >> 1 };
+    let mut signs = 0;
+    let mut overflows = 0;
+    for (value, is_negative) in zip(&mut scratch.floats[..lanes], &mut scratch.has_second_lead) {
+        let magnitude = value.abs().to_bits();
+        let sign = value.to_bits() & !greatest_signed.wrapping_sub(magnitude);
+        *is_negative = Flag::of_sign(sign);
         *value = value.abs();
-        has_negative |= *is_negative;
-        are_finite &= *value < f64::INFINITY;
+        signs |= sign;
+        overflows |= (INFINITY - 1).wrapping_sub(magnitude);
     }
-    (has_negative, are_finite)
+    (signs.cast_signed() < 0, overflows.cast_signed() >= 0)
 }
 
 /// The rows whose flags are set, found with no branch on each.
-fn chosen<'r>(flags: &[bool], rows: &'r mut Column<u8>) -> &'r [u8] {
+fn chosen<'r>(flags: &[bool], rows: &'r mut Column<u16>) -> &'r [u16] {
     let mut count = 0;
     if flags.iter().fold(false, |any, &flag| any | flag) {
         for (row, &flag) in flags.iter().enumerate() {
-            rows[count % ROWS] = row as u8;
+            rows[count % ROWS] = row as u16;
             count += usize::from(flag);
         }
     }
@@ -186,9 +192,20 @@ fn fixed(
 ) {
     let Scratch { words: wholes, more_words: fractions, floats, counts, .. } = scratch;
     let places = usize::from(float.precision);
+    let digits = |least, places| Digits { base: Base::Ten, least, places };
     if places <= MOST_SCALED_PLACES {
         let scale = TEN[places] as f64;
         let is_exact = float.scalar != Scalar::F64 && places <= MOST_EXACT_PLACES;
+        let numbers = &mut wholes[..lanes];
+        if places > 0
+            && vectorized(
+                #[inline(always)]
+                || scale_small(&floats[..lanes], scale, is_exact, numbers),
+            )
+        {
+            is_left.fill(false);
+            return digits(places as u32 + 2, Some(places as u32)).write(sheet, numbers, counts);
+        }
         let rows =
             floats[..lanes].iter().zip(&mut *is_left).zip(wholes.iter_mut().zip(&mut *fractions));
         vectorized(
@@ -211,7 +228,6 @@ fn fixed(
         FixedPoint { whole: wholes[row], fraction: fractions[row] } = number.unwrap_or_default();
     }
     let [wholes, fractions] = [wholes, fractions].map(|column| &mut column[..lanes]);
-    let digits = |least, places| Digits { base: Base::Ten, least, places };
     let places = places as u32;
     if places == 0 && !float.alternate {
         digits(1, None).write(sheet, wholes, counts);
@@ -225,6 +241,37 @@ fn fixed(
         sheet.close_slots(0);
         digits(places + 1, Some(places)).write(sheet, fractions, counts);
     }
+}
+
+/// Gives each magnitude's digits as one number, with a zero where the point is. That takes half the work
+/// of splitting and uniting them, but it returns false if any has too many digits or may have met a tie.
+///
+/// As in [`split_by_scaling`], rounding the product can take it to a tie, but never past one.
+#[inline(always)]
+fn scale_small(magnitudes: &[f64], scale: f64, is_exact: bool, numbers: &mut [u64]) -> bool {
+    /// Below this, the quotient's error is far less than its distance from a tie.
+    const LIMIT: f64 = (1u64 << 44) as f64;
+    let tie = if is_exact { 1.0 } else { 0.5 };
+    let mut doubts = 0;
+    for (number, &magnitude) in zip(&mut *numbers, magnitudes) {
+        let scaled = magnitude * scale;
+        let rounded = scaled + SHIFTER - SHIFTER;
+        let is_sure = (scaled < LIMIT) & ((rounded - scaled).abs() < tie);
+        doubts |= u64::from(!is_sure);
+        *number = rounded.to_bits();
+    }
+    if doubts != 0 {
+        return false;
+    }
+    // With this offset, the nearest whole number is the quotient rounded down.
+    let offset = 0.5 / scale - 0.5;
+    let reciprocal = 1.0 / scale;
+    for number in numbers {
+        let rounded = f64::from_bits(*number);
+        let whole = rounded * reciprocal + offset + SIGNED_SHIFTER - SIGNED_SHIFTER;
+        *number = (whole * (9.0 * scale) + (rounded + SHIFTER)).to_bits() - SHIFTER.to_bits();
+    }
+    true
 }
 
 /// Appends its fraction to each whole number, as so many digits. It does nothing, and returns false,

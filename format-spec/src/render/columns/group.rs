@@ -108,7 +108,7 @@ impl Group {
     }
 
     /// Becomes a copy of some rows of `parent`, whose [`cursors`](Self::cursors) are up to date.
-    pub fn select(&mut self, parent: &Self, rows: &[u8]) {
+    pub fn select(&mut self, parent: &Self, rows: &[u16]) {
         self.len = rows.len();
         self.skipped = 0;
         for (own, &row) in (0..ROWS).zip(rows) {
@@ -147,22 +147,22 @@ fn gather(bytes: &[u8], offsets: &[u32], words: &mut [u64]) {
 
 /// A group's rows, sorted by a key such as their variant.
 pub(super) struct Partition {
-    rows: Column<u8>,
+    rows: Column<u16>,
     /// Where each key's rows end.
-    ends: [u16; 256],
+    ends: Column<u16>,
     keys: usize,
 }
 
 impl Partition {
     /// Each row's key is below `count`.
-    pub fn new(keys: &[u8], count: usize) -> Self {
-        let mut ends = [0; 256];
+    pub fn new(keys: &[u16], count: usize) -> Self {
+        let mut ends = [0; ROWS];
         let mut ranks = [0; ROWS];
         for (rank, &key) in ranks.iter_mut().zip(keys) {
             *rank = ends[usize::from(key)];
             ends[usize::from(key)] += 1;
         }
-        let mut starts = [0; 256];
+        let mut starts = [0; ROWS];
         let mut total = 0;
         for (start, end) in starts.iter_mut().zip(&mut ends[..count]) {
             *start = total;
@@ -171,13 +171,13 @@ impl Partition {
         }
         let mut rows = [0; ROWS];
         for (row, (&key, rank)) in keys.iter().zip(ranks).enumerate() {
-            rows[usize::from(starts[usize::from(key)] + rank) % ROWS] = row as u8;
+            rows[usize::from(starts[usize::from(key)] + rank) % ROWS] = row as u16;
         }
         Self { rows, ends, keys: count }
     }
 
     /// Each key's rows.
-    pub fn parts(&self) -> impl Iterator<Item = &[u8]> {
+    pub fn parts(&self) -> impl Iterator<Item = &[u16]> {
         let mut start = 0;
         let ends = self.ends[..self.keys].iter().map(|&end| usize::from(end));
         ends.map(move |end| &self.rows[std::mem::replace(&mut start, end)..end])

@@ -3,7 +3,7 @@
 use super::digits::{Base, Digits};
 use super::group::Group;
 use super::padding;
-use super::sheet::{Scratch, Sheet};
+use super::sheet::{Flag, Scratch, Sheet};
 use super::simd::vectorized;
 use crate::render::integer::{Integer, Radix};
 use crate::render::padding::Padding;
@@ -80,22 +80,24 @@ pub(super) fn print(
 #[inline(always)]
 fn magnitudes(scratch: &mut Scratch, lanes: usize, scalar: Scalar, is_signed: bool) -> bool {
     let unused_bits = 64 - 8 * scalar.size() as u32;
-    let most = if scalar == Scalar::Bool { 1 } else { u64::MAX };
     let rows = scratch.words[..lanes].iter_mut().zip(&mut scratch.has_second_lead);
-    let mut has_any = false;
+    let mut signs = 0;
     if is_signed {
         for (word, is_second) in rows {
-            let value = (*word << unused_bits) as i64 >> unused_bits;
-            *word = value.unsigned_abs();
-            *is_second = value < 0;
-            has_any |= *is_second;
+            let highest = *word << unused_bits;
+            *word = (highest as i64).unsigned_abs() >> unused_bits;
+            *is_second = Flag::of_sign(highest);
+            signs |= highest;
         }
     } else {
         for (word, is_second) in rows {
-            *word = (*word & u64::MAX >> unused_bits).min(most);
-            *is_second = *word == 0;
-            has_any |= *is_second;
+            let value = *word & u64::MAX >> unused_bits;
+            // Only for zero does this have its highest bit set.
+            let if_zero = value.wrapping_sub(1) & !value;
+            *word = if scalar == Scalar::Bool { !if_zero >> 63 } else { value };
+            *is_second = Flag::of_sign(if_zero);
+            signs |= if_zero;
         }
     }
-    has_any
+    signs.cast_signed() < 0
 }

@@ -17,13 +17,14 @@ const MOST_SPLIT: u32 = 4;
 impl Sheet {
     /// Ends a group's text, which is the pieces from `first` on, and readies those to be joined.
     pub fn prepare(&mut self, group: &mut Group, first: usize) {
+        self.move_opening(first);
         self.end_value();
         vectorized(
             #[inline(always)]
             || {
                 group.cursors();
                 self.insert_literal(self.pieces.len(), group.lanes());
-                self.total = 0;
+                self.total = self.opening.len();
                 self.longest = 0;
                 let mut index = first;
                 while index < self.pieces.len() {
@@ -34,7 +35,22 @@ impl Sheet {
         if self.total > MOST_TEXT {
             group.give_up();
             self.drop_pieces(first);
+            self.opening = 0..0;
             self.total = 0;
+        }
+    }
+
+    /// If the text starts with a short literal, each row writes that for the next row, as a part of its
+    /// own last literal. That saves a piece.
+    fn move_opening(&mut self, first: usize) {
+        self.opening = 0..0;
+        if let Some(piece) = self.pieces.get(first).filter(|piece| piece.is_literal)
+            && let (start, len) = (piece.starts[0] as usize, piece.lens[0] as usize)
+            && self.literal.len() + len <= CHUNK
+        {
+            self.opening = start..start + len;
+            self.literal.extend_from_slice(&self.bytes.as_bytes()[self.opening.clone()]);
+            self.unused.push(self.pieces.remove(first));
         }
     }
 
@@ -83,8 +99,8 @@ impl Sheet {
         let start = out.len();
         let room = out.room(self.total + CHUNK);
         let bytes = self.bytes.with_slack(CHUNK);
-        let size =
-            join(&self.pieces, self.longest, rows, bytes, room, |_, end| on_end(start + end));
+        let joint = Joint { bytes, opening: self.opening.clone(), rows, room };
+        let size = joint.join(&self.pieces, self.longest, |_, end| on_end(start + end));
         out.advance(size);
     }
 
@@ -102,7 +118,8 @@ impl Sheet {
         let base = self.position();
         let (bytes, room) = self.bytes.split_at_end(self.total + CHUNK);
         let mut start = 0;
-        let size = join(&self.pieces[first..], self.longest, 0..rows, bytes, room, |row, end| {
+        let joint = Joint { bytes, opening: self.opening.clone(), rows: 0..rows, room };
+        let size = joint.join(&self.pieces[first..], self.longest, |row, end| {
             on_span(row, base + start, end as u32 - start);
             start = end as u32;
         });
@@ -111,51 +128,71 @@ impl Sheet {
     }
 }
 
-/// Returns the length of the text. Both `bytes` and `room` have a chunk to spare.
-#[inline]
-fn join(
-    pieces: &[Box<Piece>],
-    longest: u32,
+/// Some rows that are to be joined. Both `bytes` and `room` have a chunk to spare.
+struct Joint<'a> {
+    bytes: &'a [u8],
+    opening: Range<usize>,
     rows: Range<usize>,
-    bytes: &[u8],
-    room: &mut [u8],
-    on_end: impl FnMut(usize, usize),
-) -> usize {
-    vectorized(
-        #[inline(always)]
-        || match longest as usize {
-            // A short chunk is less likely to lie across two lines of the cache.
-            ..=16 => join_by::<16, false>(pieces, rows, bytes, room, on_end),
-            17..=CHUNK => join_by::<CHUNK, false>(pieces, rows, bytes, room, on_end),
-            _ => join_by::<CHUNK, true>(pieces, rows, bytes, room, on_end),
-        },
-    )
+    room: &'a mut [u8],
 }
 
-/// Joins by chunks of this `SIZE`. Only if it `HAS_LONG` spans can one need several.
-#[inline(always)]
-fn join_by<const SIZE: usize, const HAS_LONG: bool>(
-    pieces: &[Box<Piece>],
-    rows: Range<usize>,
-    bytes: &[u8],
-    room: &mut [u8],
-    mut on_end: impl FnMut(usize, usize),
-) -> usize {
-    let chunk = |start: u32| start as usize..start as usize + SIZE;
-    let mut end = 0u32;
-    for row in rows.start..rows.end.min(ROWS) {
-        for piece in pieces {
-            let start = piece.starts[row];
-            let len = piece.lens[row];
-            room[chunk(end)].copy_from_slice(&bytes[chunk(start)]);
-            let mut copied = SIZE as u32;
-            while HAS_LONG && copied < len {
-                room[chunk(end + copied)].copy_from_slice(&bytes[chunk(start + copied)]);
-                copied += SIZE as u32;
-            }
-            end += len;
-        }
-        on_end(row, end as usize);
+impl Joint<'_> {
+    /// Returns the length of the text.
+    #[inline]
+    fn join(self, pieces: &[Box<Piece>], longest: u32, on_end: impl FnMut(usize, usize)) -> usize {
+        vectorized(
+            #[inline(always)]
+            || match longest as usize {
+                // A short chunk is less likely to lie across two lines of the cache.
+                ..=16 => self.join_short::<16>(pieces, on_end),
+                17..=CHUNK => self.join_short::<CHUNK>(pieces, on_end),
+                _ => self.join_by::<CHUNK, true>(pieces.iter().map(Box::as_ref), on_end),
+            },
+        )
     }
-    end as usize
+
+    /// A few pieces, as most formats have, stay in registers and need no loop.
+    #[inline(always)]
+    fn join_short<const SIZE: usize>(
+        self,
+        pieces: &[Box<Piece>],
+        on_end: impl FnMut(usize, usize),
+    ) -> usize {
+        match pieces {
+            [a] => self.join_by::<SIZE, false>([&**a], on_end),
+            [a, b] => self.join_by::<SIZE, false>([&**a, b], on_end),
+            [a, b, c] => self.join_by::<SIZE, false>([&**a, b, c], on_end),
+            [a, b, c, d] => self.join_by::<SIZE, false>([&**a, b, c, d], on_end),
+            _ => self.join_by::<SIZE, false>(pieces.iter().map(Box::as_ref), on_end),
+        }
+    }
+
+    /// Joins by chunks of this `SIZE`. Only if it `HAS_LONG` spans can one need several.
+    #[inline(always)]
+    fn join_by<'p, const SIZE: usize, const HAS_LONG: bool>(
+        self,
+        pieces: impl IntoIterator<Item = &'p Piece> + Clone,
+        mut on_end: impl FnMut(usize, usize),
+    ) -> usize {
+        let Self { bytes, opening, rows, room } = self;
+        let chunk = |start: u32| start as usize..start as usize + SIZE;
+        let ahead = opening.len();
+        room[..ahead].copy_from_slice(&bytes[opening]);
+        let mut end = ahead as u32;
+        for row in rows.start..rows.end.min(ROWS) {
+            for piece in pieces.clone() {
+                let start = piece.starts[row];
+                let len = piece.lens[row];
+                room[chunk(end)].copy_from_slice(&bytes[chunk(start)]);
+                let mut copied = SIZE as u32;
+                while HAS_LONG && copied < len {
+                    room[chunk(end + copied)].copy_from_slice(&bytes[chunk(start + copied)]);
+                    copied += SIZE as u32;
+                }
+                end += len;
+            }
+            on_end(row, end as usize - ahead);
+        }
+        end as usize - ahead
+    }
 }

@@ -29,7 +29,7 @@ use super::Plan;
 use super::text::Text;
 
 /// The most records that are rendered at once.
-const ROWS: usize = 256;
+const ROWS: usize = 512;
 /// A site that has fewer records than this in a batch is quicker to render a record at a time.
 const FEWEST_ROWS: usize = 5;
 

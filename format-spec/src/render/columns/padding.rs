@@ -3,7 +3,7 @@
 
 use std::iter::zip;
 
-use super::sheet::{Piece, Scratch, Sheet};
+use super::sheet::{Flag, Piece, Scratch, Sheet};
 use super::simd::vectorized;
 use crate::braces::Align;
 use crate::render::padding::Padding;
@@ -81,10 +81,10 @@ fn count_missing(
     if width == 0 {
         return 0;
     }
-    let [first, second] = leads.map(|lead| u32::from(width).saturating_sub(lead.len() as u32));
+    let rooms = leads.map(|lead| u32::from(width).saturating_sub(lead.len() as u32));
     let counts = &mut counts[..lanes];
     for (count, &is_second) in counts.iter_mut().zip(&*has_second_lead) {
-        *count = if is_second { second } else { first };
+        *count = is_second.choose(rooms);
     }
     for piece in value {
         for (count, &len) in counts.iter_mut().zip(&piece.lens) {
@@ -133,13 +133,13 @@ fn insert(
 #[inline(always)]
 fn choose(
     [(first_start, first_len), (second_start, second_len)]: [(u32, u32); 2],
-    has_second: &[bool],
+    has_second: &[Flag],
     character_size: u32,
     counts: &[u32],
     Piece { starts, lens, .. }: &mut Piece,
 ) {
     for ((start, len), (&is_second, &count)) in zip(zip(starts, lens), zip(has_second, counts)) {
-        *start = if is_second { second_start } else { first_start };
-        *len = if is_second { second_len } else { first_len } + character_size * count;
+        *start = is_second.choose([first_start, second_start]);
+        *len = is_second.choose([first_len, second_len]) + character_size * count;
     }
 }

@@ -1,5 +1,7 @@
 //! The bytes that a batch's text is made of, and the pieces that say which of them each row has.
 
+use std::ops::Range;
+
 use super::slots::Slots;
 use super::{Column, ROWS};
 use crate::render::text::Text;
@@ -9,9 +11,32 @@ use crate::render::text::Text;
 pub(super) struct Piece {
     pub starts: Column<u32>,
     pub lens: Column<u32>,
-    /// Joining reads the same row of every piece. With a size that is a power of two, those would
-    /// all fall in a few sets of the cache.
-    _skew: [u8; 64],
+    /// Whether all rows have the same span. This also keeps the size from being a power of two. Joining
+    /// reads the same row of every piece, and those would then all fall in a few sets of the cache.
+    pub is_literal: bool,
+}
+
+/// A truth value with all its bits alike. Vectors choose by those, and are slow to pack a `bool`.
+#[derive(Clone, Copy)]
+pub(super) struct Flag(u32);
+
+impl Flag {
+    #[inline(always)]
+    pub fn new(is_set: bool) -> Self {
+        Self(u32::from(is_set).wrapping_neg())
+    }
+
+    /// It is set if a word's highest bit is.
+    #[inline(always)]
+    pub fn of_sign(word: u64) -> Self {
+        Self(((word >> 32) as i32 >> 31) as u32)
+    }
+
+    /// The second number if it is set, and otherwise the first.
+    #[inline(always)]
+    pub fn choose(self, [first, second]: [u32; 2]) -> u32 {
+        first ^ (first ^ second) & self.0
+    }
 }
 
 /// Arrays that a step may use as it likes. They are kept so that it need not clear its own.
@@ -22,7 +47,7 @@ pub(super) struct Scratch {
     pub floats: Column<f64>,
     pub counts: Column<u32>,
     /// Which of its two [leads](super::padding::Leads) each row has.
-    pub has_second_lead: Column<bool>,
+    pub has_second_lead: Column<Flag>,
 }
 
 pub(super) struct Sheet {
@@ -37,6 +62,8 @@ pub(super) struct Sheet {
     pub slots: Slots,
     /// Text that every row has after its last piece. The next piece may take it along.
     pub literal: Vec<u8>,
+    /// The bytes that every prepared row starts with. The row before ends with them too.
+    pub opening: Range<usize>,
     /// How many bytes the prepared pieces have in all, and how many their longest span has.
     pub total: usize,
     pub longest: u32,
@@ -52,6 +79,7 @@ impl Sheet {
             unused: Vec::new(),
             slots: Slots::default(),
             literal: Vec::new(),
+            opening: 0..0,
             total: 0,
             longest: 0,
             scratch: None,
@@ -72,8 +100,10 @@ impl Sheet {
 
     /// A piece to fill in. Until then its spans mean nothing.
     pub fn blank(&mut self) -> Box<Piece> {
-        let new = || Box::new(Piece { starts: [0; ROWS], lens: [0; ROWS], _skew: [0; 64] });
-        self.unused.pop().unwrap_or_else(new)
+        let new = || Box::new(Piece { starts: [0; ROWS], lens: [0; ROWS], is_literal: false });
+        let mut piece = self.unused.pop().unwrap_or_else(new);
+        piece.is_literal = false;
+        piece
     }
 
     /// Lends the scratch arrays to `work`.
@@ -84,7 +114,7 @@ impl Sheet {
                 more_words: [0; ROWS],
                 floats: [0.0; ROWS],
                 counts: [0; ROWS],
-                has_second_lead: [false; ROWS],
+                has_second_lead: [Flag::new(false); ROWS],
             })
         });
         let result = work(self, &mut scratch);
@@ -107,6 +137,7 @@ impl Sheet {
         let mut piece = self.blank();
         piece.starts[..lanes].fill(self.position());
         piece.lens[..lanes].fill(self.literal.len() as u32);
+        piece.is_literal = true;
         self.pieces.insert(index, piece);
         self.bytes.push(&self.literal);
         self.literal.clear();

@@ -5,7 +5,7 @@
 use std::iter::zip;
 
 use super::padding::Leads;
-use super::sheet::{Piece, Sheet};
+use super::sheet::{Flag, Piece, Sheet};
 use super::simd::vectorized;
 use super::{Column, ROWS};
 use crate::braces::Align;
@@ -16,6 +16,12 @@ use crate::render::text::CHUNK;
 pub(super) type Word = [u8; 8];
 
 pub(super) const ZEROS: Word = [b'0'; 8];
+
+/// No slot is longer than this, with its lead and its padding.
+const LONGEST_NUMBER: usize = 128;
+/// For each of two leads: its fill, the lead, and then nothing where the digits are.
+type Strips = [u8; 4 * LONGEST_NUMBER + size_of::<Word>()];
+const LEAD_STARTS: [u32; 2] = [LONGEST_NUMBER as u32, 3 * LONGEST_NUMBER as u32];
 
 #[repr(align(64))]
 struct Words(Column<Word>);
@@ -51,7 +57,7 @@ impl Slots {
 
 impl Sheet {
     /// Puts each row's lead and padding before its number in the open piece.
-    pub fn pad_slots(&mut self, leads: Leads, has_second: &[bool], padding: Padding) {
+    pub fn pad_slots(&mut self, leads: Leads, has_second: &[Flag], padding: Padding) {
         let has_leads = leads.iter().any(|lead| !lead.is_empty());
         if !has_leads && padding.width == 0 {
             return;
@@ -59,12 +65,8 @@ impl Sheet {
         let Self { slots, pieces, .. } = self;
         let piece = pieces.last_mut().expect("one is open");
         let has_second = &has_second[..slots.lanes];
-        // Zeros are there already, so a lead and a fill are their difference from those.
         let is_filled = padding.width > 0 && !padding.has_zeros();
-        let fill = u64::from_le_bytes([if is_filled { padding.fill as u8 ^ b'0' } else { 0 }; 8]);
-        let flips =
-            leads.map(|lead| lead.iter().rfold(0, |word, byte| word << 8 | u64::from(byte ^ b'0')));
-        vectorized(
+        let longest = vectorized(
             #[inline(always)]
             || {
                 let lens = leads.map(|lead| lead.len() as u32);
@@ -72,14 +74,25 @@ impl Sheet {
                 while 8 * slots.count < longest as usize {
                     slots.prepend(has_second.len()).fill(ZEROS);
                 }
-                if has_leads || is_filled {
-                    for (index, Words(words)) in slots.columns[..slots.count].iter_mut().enumerate()
-                    {
-                        flip(words, 8 * (index as u64 + 1), &piece.starts, has_second, flips, fill);
-                    }
-                }
+                longest
             },
         );
+        if !has_leads && !is_filled {
+            return;
+        }
+        // Zeros are there already, so a lead and a fill are their difference from those.
+        let mut strips = [0; _];
+        for (lead, start) in zip(leads, LEAD_STARTS) {
+            let (before, after) = strips.split_at_mut(start as usize);
+            if is_filled {
+                before[start as usize - LONGEST_NUMBER..].fill(padding.fill as u8 ^ b'0');
+            }
+            zip(after, lead).for_each(|(flip, byte)| *flip = byte ^ b'0');
+        }
+        let used = (longest as usize).div_ceil(8);
+        for (distance, Words(words)) in zip((8..).step_by(8), &mut slots.columns[..used]) {
+            flip(&mut words[..slots.lanes], distance, &piece.starts, &strips);
+        }
     }
 
     /// Closes the open piece, which takes the literal text along if their slots stay small.
@@ -94,6 +107,8 @@ impl Sheet {
         if count == 0 {
             return;
         }
+        // Slots that start on a line of the cache are quicker to write and to read.
+        self.bytes.extend(self.bytes.as_bytes().as_ptr_range().end.addr().wrapping_neg() % 64);
         let start = self.position() + 8 * count as u32;
         let Self { slots: Slots { columns, lanes, .. }, pieces, literal, bytes, .. } = self;
         let piece = pieces.last_mut().expect("one is open");
@@ -129,45 +144,37 @@ impl Sheet {
     }
 }
 
-/// Adds each row's lead and padding to its length, and returns the longest. It notes in `starts` how
-/// far from the number's end the lead starts.
+/// Adds each row's lead and padding to its length, and returns the longest. It notes in `starts` where
+/// the number's end is in the [`Strips`].
 #[inline(always)]
 fn lengthen(
     Piece { starts, lens, .. }: &mut Piece,
-    has_second: &[bool],
-    [first, second]: [u32; 2],
+    has_second: &[Flag],
+    lead_lens: [u32; 2],
     width: u32,
     is_filled: bool,
 ) -> u32 {
     let least = if is_filled { 0 } else { width };
     let mut longest = 0;
-    for ((start, len), &is_second) in zip(zip(starts, lens), has_second) {
-        *start = least.max(*len + if is_second { second } else { first });
-        *len = width.max(*start);
+    for ((end, len), &is_second) in zip(zip(starts, lens), has_second) {
+        let with_lead = least.max(*len + is_second.choose(lead_lens));
+        *end = is_second.choose(LEAD_STARTS) + with_lead;
+        *len = width.max(with_lead);
         longest = longest.max(*len);
     }
     longest
 }
 
 /// Flips zeros into leads and fills, in the words that start `distance` bytes from the numbers' ends.
-#[inline(always)]
-fn flip(
-    words: &mut [Word],
-    distance: u64,
-    lead_distances: &[u32],
-    has_second: &[bool],
-    [first, second]: [u64; 2],
-    fill: u64,
-) {
-    // Vectors shift in this way, and so need no test of which word a lead starts in.
-    let left = |word: u64, bits: u64| if bits < 64 { word << bits } else { 0 };
-    let right = |word: u64, bits: u64| if bits < 64 { word >> bits } else { 0 };
-    for (word, (&lead_distance, &is_second)) in zip(words, zip(lead_distances, has_second)) {
-        let lead = if is_second { second } else { first };
-        let before = 8 * distance.saturating_sub(lead_distance.into());
-        let passed = 8 * u64::from(lead_distance).saturating_sub(distance);
-        let flips = left(right(lead, passed), before) | fill & !left(u64::MAX, before);
-        *word = (u64::from_le_bytes(*word) ^ flips).to_le_bytes();
+/// It is not inlined, so that it stays a plain loop: on many processors a vector's gather is slower.
+#[inline(never)]
+fn flip(words: &mut [Word], distance: u32, ends: &[u32], strips: &Strips) {
+    for (words, ends) in zip(words.as_chunks_mut::<4>().0, ends.as_chunks::<4>().0) {
+        for (word, &end) in zip(words, ends) {
+            let flips = &strips[end.wrapping_sub(distance) as usize % (4 * LONGEST_NUMBER)..][..8];
+            let flips = u64::from_le_bytes(flips.try_into().unwrap());
+            *word = (u64::from_le_bytes(*word) ^ flips).to_le_bytes();
+        }
     }
 }
 

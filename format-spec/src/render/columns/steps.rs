@@ -120,7 +120,7 @@ fn choice(sheet: &mut Sheet, group: &mut Group, op: &Op) {
         keys[row] = known.unwrap_or_else(|| {
             programs.push(program);
             programs.len() - 1
-        }) as u8;
+        }) as u16;
         Some(())
     });
     match programs[..] {
@@ -153,7 +153,7 @@ fn elements(sheet: &mut Sheet, group: &mut Group, list: &List) {
             }
             run(sheet, group, &list.element);
         };
-        let has_ended = &lengths.map(|length| u8::from(length <= index))[..group.len];
+        let has_ended = &lengths.map(|length| u16::from(length <= index))[..group.len];
         if !has_ended.contains(&1) {
             print_element(sheet, group);
             continue;

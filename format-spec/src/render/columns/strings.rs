@@ -2,7 +2,7 @@
 
 use super::group::Group;
 use super::padding::{self, NO_LEADS};
-use super::sheet::{Scratch, Sheet};
+use super::sheet::{Flag, Scratch, Sheet};
 use super::simd::vectorized;
 use crate::render::padding::Padding;
 use crate::render::string::{StringStyle, needs_no_escapes};
@@ -92,7 +92,7 @@ pub(super) fn print_scalar(
     match scalar {
         Scalar::Bool => {
             for (is_true, &word) in scratch.has_second_lead.iter_mut().zip(words) {
-                *is_true = word as u8 != 0;
+                *is_true = Flag::new(word as u8 != 0);
             }
             leads = ["false", "true"].map(|word| &word.as_bytes()[..word.len().min(most as usize)]);
         }
