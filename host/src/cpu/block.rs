@@ -1,7 +1,8 @@
 //! Runs blocks on one worker.
 //!
 //! A coroutine runs one thread after another until one of them has to wait; the next thread then
-//! gets a new coroutine. So a kernel with no barrier switches stacks only once for each block.
+//! gets a new coroutine. A block's last coroutine goes on with the next block, so a kernel in which no
+//! thread waits switches stacks only once for each worker.
 //!
 //! Threads run in *laps*. After each, every thread has ended or says what it waits for, and those
 //! whose wait is over make up the next lap.
@@ -16,6 +17,7 @@ use gpu_printf::__private::{Context, Exchanged, Place, Scheduler, SiteHandle, Wa
 use gpu_printf_spec::wire::{Settings, WARP};
 
 use super::barrier::{self, Barrier, Waiting};
+use super::block_queue::BlockQueue;
 use super::dynamic_shared::DynamicMemory;
 use super::warp::{Lanes, Wait, Words};
 use super::watcher::RaceWatcher;
@@ -25,7 +27,7 @@ use crate::launch::Launch;
 use crate::output::Session;
 use crate::races::LaunchCheck;
 use crate::stall::block_index;
-use crate::{Cause, Error, Site};
+use crate::{Cause, Error, Grid, Site};
 
 /// This is CUDA's limit on a thread's local memory. Only the pages that are touched cost memory.
 const STACK_SIZE: usize = 512 << 10;
@@ -94,16 +96,20 @@ pub(super) struct Worker<'a> {
     ring: usize,
     gates: &'a dyn Fn(&Site) -> u8,
     numbers: &'a SiteNumbers,
+    queue: &'a BlockQueue,
+    /// The flat index of the block that is running, and how many coroutines it has.
+    block: Cell<u64>,
+    fibers: Cell<usize>,
     /// The index of the block's next thread to start. Once all have started, its z is out of range.
     unstarted: [Cell<u32>; 3],
     has_failures: Cell<bool>,
-    /// The first divergence in the block that is running.
-    divergence: Cell<Option<Cause>>,
+    /// The first divergence in any of its blocks.
+    divergence: RefCell<Option<Divergence>>,
     /// What each warp exchanges. It is empty until the first warp operation.
     words: RefCell<Vec<Words>>,
     dynamic_shared: DynamicMemory,
     races: RaceWatcher<'a>,
-    /// Whether `run_block` is returning. Threads that are still suspended are then unwound. They
+    /// Whether `run_blocks` is returning. Threads that are still suspended are then unwound. They
     /// must not suspend again, and their unwinding must not be recorded as a panic.
     is_over: Cell<bool>,
     error: Cell<Option<Error>>,
@@ -119,6 +125,7 @@ impl<'a> Worker<'a> {
         gates: &'a dyn Fn(&Site) -> u8,
         numbers: &'a SiteNumbers,
         check: &'a LaunchCheck,
+        queue: &'a BlockQueue,
     ) -> Self {
         let dynamic_shared = DynamicMemory::new(launch.dynamic_shared);
         let arguments = launch.arguments.iter().map(|argument| argument.bytes().0).collect();
@@ -129,9 +136,12 @@ impl<'a> Worker<'a> {
             ring,
             gates,
             numbers,
+            queue,
+            block: Cell::new(0),
+            fibers: Cell::new(0),
             unstarted: Default::default(),
             has_failures: Cell::new(false),
-            divergence: Cell::new(None),
+            divergence: RefCell::new(None),
             words: RefCell::default(),
             races: RaceWatcher::new(check, launch.arguments, dynamic_shared.start().addr()),
             dynamic_shared,
@@ -141,47 +151,50 @@ impl<'a> Worker<'a> {
         }
     }
 
-    /// Runs the blocks, and returns the first divergence among them.
+    /// Runs blocks until the queue is empty, and returns the first divergence among them.
     ///
     /// # Safety
     /// The settings are those of this worker's ring, and the launch's arguments suit its kernel.
     pub unsafe fn run(
         &self,
         settings: Settings,
-        blocks: impl Iterator<Item = u64>,
         stacks: &mut Stacks,
     ) -> Result<Option<Divergence>, Error> {
         // SAFETY: the caller upholds this function's contract.
         let context = unsafe { Context::new(settings, self, &self.races) };
-        let grid_size = self.launch.grid.blocks;
-        let block_size = self.launch.grid.threads;
-        let mut first = None;
-        context.enter(|| {
-            for number in blocks {
-                let block = block_index(number, grid_size);
-                self.races.detector.borrow_mut().begin_block(number);
-                context.block.set(Place { thread: [0; 3], block, block_size, grid_size });
-                self.run_block(&context, stacks)?;
-                if let Some(cause) = self.divergence.take() {
-                    first.get_or_insert(Divergence { block: number, cause });
-                }
-            }
-            Ok::<_, Error>(())
-        })?;
+        context.enter(|| self.run_blocks(&context, stacks))?;
         self.races.detector.borrow_mut().finish();
         stacks.0.truncate(KEPT_STACKS);
-        self.error.take().map_or(Ok(first), Err)
+        self.error.take().map_or(Ok(self.divergence.take()), Err)
     }
 
-    /// Runs all the threads of one block.
-    fn run_block(&self, context: &Context, stacks: &mut Stacks) -> Result<(), Error> {
+    /// Goes to the start of the queue's next block, and says whether there is one.
+    fn begin_block(&self, context: &Context) -> bool {
+        let Some(number) = self.queue.take() else { return false };
+        let Grid { blocks: grid_size, threads: block_size, .. } = self.launch.grid;
+        let block = block_index(number, grid_size);
+        context.block.set(Place { thread: [0; 3], block, block_size, grid_size });
+        self.block.set(number);
+        set(&self.unstarted, [0; 3]);
+        self.has_failures.set(false);
+        self.dynamic_shared.reset();
+        self.races.detector.borrow_mut().begin_block(number);
+        true
+    }
+
+    /// Tells the race check that every thread has returned or reached a barrier.
+    fn end_phase(&self, context: &Context) {
+        self.races.detector.borrow_mut().end_phase(&context.accesses, self.has_failures.get());
+    }
+
+    /// Resumes one coroutine after another, until the last has ended.
+    fn run_blocks(&self, context: &Context, stacks: &mut Stacks) -> Result<(), Error> {
         let mut threads = Threads::default();
         // This is declared after the fibers, so that it is dropped before them.
         let _over = SetOnDrop(&self.is_over);
-        set(&self.unstarted, [0; 3]);
-        self.is_over.set(false);
-        self.has_failures.set(false);
-        self.dynamic_shared.reset();
+        if !self.begin_block(context) {
+            return Ok(());
+        }
         loop {
             let mut fiber = if let Some(thread) = self.unstarted() {
                 let stack = stacks.0.pop().map_or_else(|| DefaultStack::new(STACK_SIZE), Ok);
@@ -189,14 +202,14 @@ impl<'a> Worker<'a> {
                 // SAFETY: the coroutine ends, or is dropped, before this function returns.
                 let coroutine =
                     unsafe { Coroutine::with_stack_unchecked(stack.action("map a stack")?, body) };
+                self.fibers.update(|count| count + 1);
                 Fiber { coroutine, thread }
             } else if let Some(fiber) = threads.ready.pop_front() {
                 fiber
+            } else if self.fibers.get() == 0 {
+                return Ok(());
             } else {
                 self.begin_lap(context, &mut threads);
-                if threads.ready.is_empty() {
-                    return Ok(());
-                }
                 continue;
             };
             self.switch_to(context, fiber.thread);
@@ -210,7 +223,10 @@ impl<'a> Worker<'a> {
                 CoroutineResult::Yield(Wait::Warp(at)) => {
                     threads.at_warps.push(Stopped { fiber, at });
                 }
-                CoroutineResult::Return(()) => stacks.0.push(fiber.coroutine.into_stack()),
+                CoroutineResult::Return(()) => {
+                    self.fibers.update(|count| count - 1);
+                    stacks.0.push(fiber.coroutine.into_stack());
+                }
             }
         }
     }
@@ -227,14 +243,11 @@ impl<'a> Worker<'a> {
         if !threads.ready.is_empty() {
             return;
         }
-        // Every thread has now returned or reached a barrier.
-        self.races.detector.borrow_mut().end_phase(&context.accesses, self.has_failures.get());
-        if !threads.at_barriers.is_empty() {
-            let stops = (threads.at_barriers.iter())
-                .map(|Stopped { fiber, at }| Waiting { thread: fiber.thread, barrier: at });
-            self.note_divergence(|| barrier::check(context.block.get(), stops).map(Cause::Barrier));
-            threads.ready.extend(threads.at_barriers.drain(..).map(|stopped| stopped.fiber));
-        }
+        self.end_phase(context);
+        let stops = (threads.at_barriers.iter())
+            .map(|Stopped { fiber, at }| Waiting { thread: fiber.thread, barrier: at });
+        self.note_divergence(|| barrier::check(context.block.get(), stops).map(Cause::Barrier));
+        threads.ready.extend(threads.at_barriers.drain(..).map(|stopped| stopped.fiber));
     }
 
     /// Completes the operation of each warp whose lanes have all stopped.
@@ -268,11 +281,12 @@ impl<'a> Worker<'a> {
         threads.ready.extend(released.map(|stopped| stopped.fiber));
     }
 
-    /// Keeps the block's first divergence. A failure can cause one, and then only the failure is
+    /// Keeps the first divergence. A failure can cause one, and then only the failure is
     /// reported.
     fn note_divergence(&self, find: impl FnOnce() -> Option<Cause>) {
-        if !self.has_failures.get() {
-            self.divergence.set(self.divergence.take().or_else(find));
+        let mut first = self.divergence.borrow_mut();
+        if first.is_none() && !self.has_failures.get() {
+            *first = find().map(|cause| Divergence { block: self.block.get(), cause });
         }
     }
 
@@ -300,11 +314,21 @@ impl<'a> Worker<'a> {
         Some(get(&self.unstarted)).filter(|thread| thread[2] < self.launch.grid.threads[2])
     }
 
+    /// Ends the block if the calling coroutine is its last. Returns the next block's first thread.
+    #[inline(never)]
+    fn next_block(&self, context: &Context) -> Option<[u32; 3]> {
+        if self.fibers.get() > 1 {
+            return None;
+        }
+        self.end_phase(context);
+        self.begin_block(context).then_some([0; 3])
+    }
+
     /// The body of a coroutine.
     fn run_threads(&self, context: &Context, yielder: &Yielder<(), Wait>) {
         let [width, height, _] = self.launch.grid.threads;
         self.yielder.set(yielder);
-        while let Some(thread @ [x, y, z]) = self.unstarted() {
+        while let Some(thread @ [x, y, z]) = self.unstarted().or_else(|| self.next_block(context)) {
             let next = match (x + 1 < width, y + 1 < height) {
                 (true, _) => [x + 1, y, z],
                 (false, true) => [0, y + 1, z],

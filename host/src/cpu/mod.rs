@@ -2,6 +2,7 @@
 
 mod barrier;
 mod block;
+mod block_queue;
 mod dynamic_shared;
 mod panic;
 mod warp;
@@ -9,7 +10,6 @@ mod watcher;
 
 use std::collections::HashMap;
 use std::num::NonZero;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{LazyLock, Mutex};
 use std::thread;
 use std::time::Duration;
@@ -17,6 +17,7 @@ use std::time::Duration;
 use gpu_printf_capture::internal::lock;
 
 use self::block::{Stacks, Worker};
+use self::block_queue::BlockQueue;
 use crate::error::Action;
 use crate::launch::{Driver, Ending, Launch, Loaded, Program, check_shared_memory};
 use crate::races::LaunchCheck;
@@ -107,7 +108,7 @@ impl Program for Native {
         check_shared_memory(launch.name, launch.dynamic_shared, SHARED_MEMORY)?;
         let output = &*output;
         let blocks = launch.grid.block_count();
-        let next_block = AtomicU64::new(0);
+        let queue = &BlockQueue::new(blocks);
         let most = MOST_STACKS / launch.grid.block_threads() as usize;
         let workers = blocks.min(WORKERS.min(most) as u64) as usize;
         let session = output.session();
@@ -121,16 +122,11 @@ impl Program for Native {
                 settings.slot_count = 0;
             }
             let gates = &gates;
-            let next_block = &next_block;
             let check = &check;
             move || {
-                // Relaxed is enough, since the counter only hands out block numbers.
-                let next = || {
-                    Some(next_block.fetch_add(1, Ordering::Relaxed)).filter(|&block| block < blocks)
-                };
-                let worker = Worker::new(launch, session, ring, gates, numbers, check);
+                let worker = Worker::new(launch, session, ring, gates, numbers, check, queue);
                 // SAFETY: the settings are the output's, and the caller guarantees the arguments.
-                unsafe { worker.run(settings, std::iter::from_fn(next), stacks) }
+                unsafe { worker.run(settings, stacks) }
             }
         });
         let divergences = thread::scope(|scope| {
