@@ -114,7 +114,12 @@ impl Comparator for ByRules {
             // Any other comparison first copies both texts several times.
             Some((stored, new)) if stored.matches_fully(new) => true,
             Some((stored, new)) if self.rules.is_tolerant() => {
-                self.rules.snapshots_match(&stored.to_string(), &new.to_string())
+                // insta copies a text three times to give it out, which takes longer than comparing.
+                std::thread::scope(|scope| {
+                    let stored = scope.spawn(|| stored.to_string());
+                    let new = new.to_string();
+                    stored.join().is_ok_and(|stored| self.rules.snapshots_match(&stored, &new))
+                })
             }
             _ => self.usual.matches(stored, new),
         }
