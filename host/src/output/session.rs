@@ -4,7 +4,7 @@
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, TryLockError};
 use std::time::{Duration, Instant};
 
-use gpu_printf_capture::internal::{Batch, RingPosition, lock};
+use gpu_printf_capture::internal::{Batch, RingPosition, SpareBatches, lock};
 use gpu_printf_spec::wire::{MAX_FRAME, Settings, WARP};
 
 use super::renumber::Renumbering;
@@ -56,6 +56,8 @@ pub(super) struct Tap {
     pub reader: Reader,
     /// The frames that have been read, but not yet added to the recording.
     batch: Batch,
+    /// Those in which a backlog of frames is sorted on several cores.
+    spares: Option<Box<SpareBatches>>,
     /// `None` where no two launches have the same tag.
     renumbering: Option<Renumbering>,
     /// When a frame last arrived, or when the drain last checked for a gap.
@@ -106,6 +108,7 @@ impl Ring {
         let tap = Tap {
             reader,
             batch: Batch::default(),
+            spares: None,
             renumbering: link.traits().has_replays.then(Renumbering::default),
             checked: Instant::now(),
             is_held_up: false,
@@ -183,17 +186,14 @@ impl Session {
     }
 
     fn drain(&self, ring: &Ring, tap: &mut Tap) -> usize {
-        let sites = self.recording.sites();
         let mut taken = 0;
-        while taken < ring.settings.capacity as usize {
-            let before = tap.batch.frames.len();
-            tap.reader.take(&ring.region, &sites, Batch::SIZE, &mut tap.batch.frames);
-            if tap.batch.frames.len() == before {
-                break;
+        // Workers on the CPU have a ring each, and so already sort on every core.
+        if self.is_shared {
+            self.store_backlog(ring, tap, &mut taken);
+        } else {
+            while self.fill_batch(ring, tap, &mut taken) {
+                self.store(ring, tap);
             }
-            taken += tap.batch.frames.len() - before;
-            ring.region.beat();
-            self.arrived(ring, tap, before);
         }
         if ring.holds_too_much(tap) {
             self.store(ring, tap);
@@ -206,7 +206,7 @@ impl Session {
             tap.is_held_up = false;
         } else if self.is_shared && tap.checked.elapsed() > GAP_CHECK_EVERY {
             tap.checked = Instant::now();
-            tap.is_held_up = tap.reader.is_at_gap(&ring.region, &sites);
+            tap.is_held_up = tap.reader.is_at_gap(&ring.region, &self.recording.sites());
         }
         if !tap.is_held_up {
             ring.region.beat();
@@ -214,16 +214,53 @@ impl Session {
         taken
     }
 
-    /// Sends the batch's frames from byte `start` on to any streams, and stores the batch if it is
-    /// full.
-    fn arrived(&self, ring: &Ring, tap: &mut Tap, start: usize) {
+    /// Reads frames until the batch is full, and says whether it is. It stops early at an unfinished
+    /// frame, or once the bytes that have been `taken` reach the ring's capacity.
+    fn fill_batch(&self, ring: &Ring, tap: &mut Tap, taken: &mut usize) -> bool {
+        let sites = self.recording.sites();
+        while !tap.batch.is_full() && *taken < ring.settings.capacity as usize {
+            let before = tap.batch.frames.len();
+            tap.reader.take(&ring.region, &sites, Batch::SIZE, &mut tap.batch.frames);
+            if tap.batch.frames.len() == before {
+                break;
+            }
+            *taken += tap.batch.frames.len() - before;
+            ring.region.beat();
+            self.arrived(tap, before);
+        }
+        tap.batch.is_full()
+    }
+
+    /// Stores each batch that [`fill_batch`](Self::fill_batch) fills, and sorts several at once.
+    fn store_backlog(&self, ring: &Ring, tap: &mut Tap, taken: &mut usize) {
+        if !self.fill_batch(ring, tap, taken) {
+            return;
+        }
+        let mut spares = tap.spares.take().unwrap_or_default();
+        let holds_frames = tap.reader.holds_frames;
+        let fill = |batch: &mut Batch| {
+            let is_full = self.fill_batch(ring, tap, taken);
+            if is_full {
+                std::mem::swap(&mut batch.frames, &mut tap.batch.frames);
+                batch.end = RingPosition { ring: ring.index, position: tap.reader.position };
+            }
+            is_full
+        };
+        self.recording.add_all(&mut spares, fill, |end| {
+            // Otherwise the reader has freed these frames already, and later ones too.
+            if holds_frames {
+                ring.region.free(end.position);
+            }
+        });
+        tap.spares = Some(spares);
+    }
+
+    /// Sends the batch's frames from byte `start` on to any streams.
+    fn arrived(&self, tap: &mut Tap, start: usize) {
         if let Some(renumbering) = &mut tap.renumbering {
             renumbering.apply(&mut tap.batch.frames[start..]);
         }
         self.recording.announce(&tap.batch.frames[start..]);
-        if tap.batch.is_full() {
-            self.store(ring, tap);
-        }
     }
 
     /// Adds the batch to the recording, which also saves it. Only then are its bytes in the ring
@@ -269,7 +306,10 @@ impl Session {
             );
             tap.reader.advance(&ring.region, gap.wrapping_add(size as u64));
             next = distance + size as u64;
-            self.arrived(ring, tap, before);
+            self.arrived(tap, before);
+            if tap.batch.is_full() {
+                self.store(ring, tap);
+            }
         }
         tap.reader.advance(&ring.region, reach.unwrap_or(next).wrapping_sub(next));
         self.store(ring, tap);

@@ -60,6 +60,7 @@ impl<'a> Record<'a> {
     }
 
     /// Another record of its site and its launch.
+    #[cfg(feature = "query")]
     #[inline]
     pub(crate) fn with(self, origin: Origin, payload: &'a [u8]) -> Self {
         Self { origin, payload, ..self }

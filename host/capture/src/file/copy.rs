@@ -6,11 +6,11 @@ use std::io;
 use super::chunk::{HEAD, Head};
 use super::contents::{ChunkRange, LocalSite};
 use super::input::{Input, read_at};
-use super::records::RecordReader;
+use super::records::{RecordReader, SHORT_SITES};
 use super::{FileError, refused};
 use crate::Record;
 use crate::capture::{Launch, MOST_SIFTED, Sifter};
-use crate::store::{Batcher, Origin, Sites, StoredRecord};
+use crate::store::{Batcher, InBlock, Origin, Sites, StoredRecord};
 
 /// What all jobs read.
 pub(super) struct Tables<'a> {
@@ -117,17 +117,15 @@ impl<'s> CopyJob<'_, 's> {
 
 /// Where records go.
 trait Sink<'r> {
-    /// Takes a record, and then those of the same block and site that `alike` gives.
-    fn take(&mut self, first: StoredRecord<'r>, alike: impl Iterator<Item = (u16, &'r [u8])>);
+    /// Takes a record, and then some more of its block.
+    fn take(&mut self, first: StoredRecord<'r>, more: impl Iterator<Item = InBlock<'r>>);
 }
 
 impl<'r> Sink<'r> for Batcher {
     #[inline(always)]
-    fn take(&mut self, first: StoredRecord<'r>, alike: impl Iterator<Item = (u16, &'r [u8])>) {
+    fn take(&mut self, first: StoredRecord<'r>, more: impl Iterator<Item = InBlock<'r>>) {
         self.push(first);
-        for (thread, payload) in alike {
-            self.push_in_block(thread, first.site, payload);
-        }
+        self.extend(more);
     }
 }
 
@@ -141,16 +139,16 @@ struct ToSieve<'a, 'r, 's> {
 
 impl<'r> Sink<'r> for ToSieve<'_, 'r, '_> {
     #[inline(always)]
-    fn take(&mut self, first: StoredRecord<'r>, mut alike: impl Iterator<Item = (u16, &'r [u8])>) {
+    fn take(&mut self, first: StoredRecord<'r>, mut more: impl Iterator<Item = InBlock<'r>>) {
         let StoredRecord { origin, site, payload } = first;
-        let first = Record::new(self.sites, site, origin, payload).in_launch(self.launch);
-        let mut next = Some((origin.thread, payload));
-        while let Some((thread, payload)) = next {
-            self.records.push(first.with(Origin { thread, ..origin }, payload));
+        let mut next = Some(InBlock { thread: origin.thread, site, payload });
+        while let Some(InBlock { thread, site, payload }) = next {
+            let record = Record::new(self.sites, site, Origin { thread, ..origin }, payload);
+            self.records.push(record.in_launch(self.launch));
             if self.records.len() == MOST_SIFTED {
                 self.sifter.sift(self.records);
             }
-            next = alike.next();
+            next = more.next();
         }
     }
 }
@@ -168,6 +166,9 @@ fn read<'r>(
     let mut tally = Tally::default();
     // A direct-mapped cache, which saves a hash lookup for each record.
     let mut recent = [None::<CachedSite>; 32];
+    // By the file's numbers: the size of a site's latest record that was taken, and its new number. Any
+    // other of that size needs no checks.
+    let mut taken = [(usize::MAX, 0); SHORT_SITES];
     while let Some(head) = Head::read(chunks)
         && let Some(mut reader) = head.body(chunks).and_then(RecordReader::new)
     {
@@ -194,9 +195,16 @@ fn read<'r>(
                 tally.holds_tensor |= sites[usize::from(site)].tensor.is_some();
             } else if is_cell || !range.is_held {
                 let origin = Origin { launch: launch.tag, ..origin };
+                if let Some(entry) = taken.get_mut(usize::from(local)) {
+                    *entry = (payload.len(), site);
+                }
+                let known = |local, size| {
+                    let &(known_size, site) = taken.get(usize::from(local))?;
+                    (size == known_size).then_some(site)
+                };
                 let mut count = 1;
-                let alike = std::iter::from_fn(|| reader.next_alike(local, payload.len()));
-                sink.take(StoredRecord { origin, site, payload }, alike.inspect(|_| count += 1));
+                let more = std::iter::from_fn(|| reader.next_known(known));
+                sink.take(StoredRecord { origin, site, payload }, more.inspect(|_| count += 1));
                 tally.records += count;
             }
         }

@@ -4,12 +4,14 @@ use gpu_printf_spec::wire::MAX_RECORD_WORDS;
 
 use super::chunk::{ChunkWriter, RECORDS};
 use crate::cursor::{Cursor, Put};
-use crate::store::{Origin, StoredRecord};
+use crate::store::{InBlock, Origin, StoredRecord};
 
 /// The size at which a chunk is ended. One damaged byte loses its whole chunk, so they are small.
 const FULL: usize = 4 << 10;
 /// Starts a block. A record starts with its site's number plus one.
 const BLOCK: u8 = 0;
+/// How many sites have numbers that take one byte.
+pub(super) const SHORT_SITES: usize = 127;
 
 /// Packs one capture's records into chunks.
 #[derive(Default)]
@@ -100,16 +102,18 @@ impl<'a> RecordReader<'a> {
         Some(Self { module, capture, launch, block, rest: cursor.0 })
     }
 
-    /// The thread and the payload of the next record, if that has the same block, site and size as the
-    /// latest. It is quicker than `next`, since where it ends is known before it is read.
+    /// The next record, if it is of the same block as the latest, and `known` gives a number for its site
+    /// and its payload's size. It is quicker than `next`.
     #[inline(always)]
-    pub fn next_alike(&mut self, site: u16, size: usize) -> Option<(u16, &'a [u8])> {
-        let (its_site, thread, its_size, rest) = short_prefix(self.rest)?;
-        let (payload, rest) = rest.split_at_checked(size)?;
-        (its_site == site && its_size == size).then(|| {
-            self.rest = rest;
-            (thread, payload)
-        })
+    pub fn next_known(
+        &mut self,
+        known: impl FnOnce(u16, usize) -> Option<u16>,
+    ) -> Option<InBlock<'a>> {
+        let (site, thread, size, rest) = short_prefix(self.rest)?;
+        let site = known(site, size)?;
+        let payload;
+        (payload, self.rest) = rest.split_at_checked(size)?;
+        Some(InBlock { thread, site, payload })
     }
 
     /// After the last record, whether that was the end of the body.

@@ -1,6 +1,7 @@
 //! Frames on their way into a recording, before and after they are sorted.
 
-use crate::store::{BATCH_SIZE, Frame, Origin, Sorter};
+use crate::parallel::MOST_JOBS;
+use crate::store::{BATCH_SIZE, Frame, Origin, Piece, Sorter};
 
 /// Frames that are not yet sorted. One thread's records must all go through one batch.
 #[derive(Default)]
@@ -10,7 +11,17 @@ pub struct Batch {
     /// Where its last frame ended, if its frames came from a ring.
     pub end: RingPosition,
     pub(super) sorter: Sorter,
+    /// While it is being added: the frames that describe foreign OpenCL kernels' sites, those of
+    /// tallied sites, and the copy of its packed records that will be stored.
+    pub(super) descriptions: Vec<u8>,
+    pub(super) tallied: Vec<u8>,
+    pub(super) copy: Option<Piece>,
 }
+
+/// The batches that [`Recording::add_all`](super::Recording::add_all) works with. They keep their
+/// buffers from one call to the next.
+#[derive(Default)]
+pub struct SpareBatches(pub(super) [Batch; MOST_JOBS]);
 
 /// A place in one of a module's rings.
 #[derive(Clone, Copy, Default)]

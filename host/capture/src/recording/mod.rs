@@ -1,5 +1,6 @@
 //! Gathers records from any source while they arrive, and turns them into captures.
 
+mod adding;
 mod batch;
 mod foreign;
 mod ledger;
@@ -13,7 +14,7 @@ use std::sync::{Arc, Mutex, OnceLock, Weak};
 use gpu_printf_spec::foreign::ForeignSite;
 use gpu_printf_spec::tags::MAX_SITES;
 
-pub use self::batch::{Batch, RingPosition, SortedBatch};
+pub use self::batch::{Batch, RingPosition, SortedBatch, SpareBatches};
 use self::foreign::ForeignSites;
 pub use self::ledger::Ledger;
 pub use self::opencl::SlotSite;
@@ -22,7 +23,7 @@ use self::stream::Queue;
 pub use self::stream::Stream;
 use crate::capture::Found;
 use crate::store::{
-    Entry, Keep, LaunchName, LaunchNames, Origin, Sites, Sorted, SpillWriter, Totals, Unstored,
+    Entry, Keep, LaunchName, LaunchNames, Origin, Piece, Sites, SpillWriter, Totals, Unstored,
     merge_overlapping, trim,
 };
 use crate::util::lock;
@@ -101,11 +102,11 @@ impl State {
         }
     }
 
-    fn store(&mut self, batch: &[u8], records: u64) {
+    fn store(&mut self, batch: &[u8], copy: Option<Piece>, records: u64) {
         if records == 0 {
             return;
         }
-        match self.batches.push(batch) {
+        match self.batches.push_copied(batch, copy) {
             Ok(()) => self.totals.records += records,
             Err(error) => {
                 let first = || Unstored { count: 0, reason: error.to_string() };
@@ -222,42 +223,6 @@ impl Recording {
         }
     }
 
-    /// Sorts and stores a batch, and empties it.
-    pub fn add(&self, batch: &mut Batch) {
-        if batch.frames.is_empty() {
-            return;
-        }
-        let frames = self.resolved(&batch.frames);
-        let sites = self.sites();
-        // Whoever may have to read the rest of the ring needs the descriptions as well as the findings.
-        let mut findings = std::mem::take(&mut lock(&self.foreign).calls.descriptions);
-        let sorted = batch.sorter.sort(&frames, |frame| {
-            let is_tallied = sites[usize::from(frame.header.site)].site.kind.is_tallied();
-            if is_tallied {
-                lock(&self.state).totals.note_finding(frame);
-                frame.append_to(&mut findings);
-            }
-            !is_tallied
-        });
-        if let Some(observer) = &self.observer {
-            let Sorted { packed, records, .. } = sorted;
-            let sorted = SortedBatch { packed, records, findings: &findings, end: batch.end };
-            observer.add_batch(&sites, sorted);
-        }
-        let mut state = lock(&self.state);
-        if self.keep == Keep::First(0) {
-            state.totals.trimmed += sorted.records;
-        } else {
-            state.store(sorted.packed, sorted.records);
-        }
-        state.totals.launches.extend(sorted.launches);
-        if state.batches.size() > state.trim_at {
-            // If the file cannot be mapped now, the capture's end will say so.
-            let _ = self.trim(&mut state);
-        }
-        batch.frames.clear();
-    }
-
     /// Rewrites the batches with only the records that [`Keep`] asks for.
     fn trim(&self, state: &mut State) -> io::Result<()> {
         if self.keep == Keep::All {
@@ -266,7 +231,7 @@ impl Recording {
         let old = state.batches.read()?;
         state.batches = SpillWriter::new(self.budget);
         state.totals.records = 0;
-        let left_out = trim(&old, self.keep, |batch, records| state.store(batch, records));
+        let left_out = trim(&old, self.keep, |batch, records| state.store(batch, None, records));
         state.totals.trimmed += left_out;
         state.trim_at = state.trim_at.max(2 * state.batches.size());
         Ok(())

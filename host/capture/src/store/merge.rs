@@ -4,7 +4,8 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::packed::Key;
+use super::packed::{HEAD, Key};
+use super::prefetch::prefetch;
 use super::{Payloads, Run, SpillList};
 
 /// How many bytes are read between calls that let the system drop the temporary file's pages.
@@ -91,7 +92,8 @@ impl<'a> Merge<'a> {
         let BatchCursor { run, rest, .. } = &mut self.cursors[batch];
         if run.size() == 0 {
             *run = Run::take_first(rest).unwrap_or_default();
-            prefetch(rest);
+            // Otherwise a merge of short runs mostly waits for memory.
+            prefetch(&rest[..rest.len().min(2 * HEAD)]);
         }
         run.first_key()
     }
@@ -140,19 +142,6 @@ impl<'a> Merge<'a> {
             None => self.next_by_key(size).map(|(_, payloads)| payloads),
             Some(wrap) => self.next_across_wrap(wrap).as_ref().map(Payloads::from),
         }
-    }
-}
-
-/// Asks for the cache line of a run's head. Otherwise a merge of short runs mostly waits for memory.
-#[inline(always)]
-#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-fn prefetch(bytes: &[u8]) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch of any address is harmless, and every x86-64 has the instruction.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(bytes.as_ptr().cast());
-        _mm_prefetch::<_MM_HINT_T0>(bytes.as_ptr().wrapping_add(32).cast());
     }
 }
 

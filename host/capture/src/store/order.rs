@@ -6,7 +6,7 @@
 
 use gpu_printf_spec::wire::Header;
 
-/// The most bits that one pass sorts by. Its counts fit in the CPU's fastest cache.
+/// One pass sorts by so many bits at the most, unless there are about as many frames as counts.
 const MOST_DIGIT_BITS: u32 = 12;
 /// Fewer frames than this are quicker to compare.
 const FEWEST_COUNTED: usize = 128;
@@ -105,7 +105,7 @@ impl Packing {
 
 /// Sorts by the lowest `bits` of each entry's high half.
 fn radix_sort(entries: &mut Vec<u64>, spare: &mut Vec<u64>, bits: u32) {
-    let passes = bits.div_ceil(MOST_DIGIT_BITS);
+    let passes = bits.div_ceil(MOST_DIGIT_BITS.max(entries.len().ilog2() + 1));
     spare.resize(entries.len(), 0);
     for pass in 0..passes {
         let width = bits.div_ceil(passes);

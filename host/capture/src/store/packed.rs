@@ -7,6 +7,7 @@
 //! A record is a prefix of three LEB128 numbers, and then its payload. The numbers are how far its
 //! thread is past the previous record's, its site, and the number of 32-bit words in its payload.
 
+use super::prefetch::prefetch;
 use crate::cursor::{Cursor, Put};
 
 /// The size of a run's head.
@@ -32,6 +33,14 @@ pub struct Origin {
 pub(crate) struct StoredRecord<'a> {
     pub origin: Origin,
     /// The number of its site.
+    pub site: u16,
+    pub payload: &'a [u8],
+}
+
+/// A record whose launch and block are known from the one before.
+#[derive(Clone, Copy)]
+pub(crate) struct InBlock<'a> {
+    pub thread: u16,
     pub site: u16,
     pub payload: &'a [u8],
 }
@@ -137,6 +146,40 @@ impl BatchWriter {
         payload
     }
 
+    /// Adds records to the open run for as long as their prefixes are short, their threads do not go
+    /// back, and the batch has room without growing or passing `limit` bytes. Returns the first that it
+    /// could not add. It keeps its place in registers, and so is twice as quick as [`record`](Self::record).
+    #[inline(always)]
+    pub fn extend<'a>(
+        &mut self,
+        limit: usize,
+        records: &mut impl Iterator<Item = InBlock<'a>>,
+    ) -> Option<InBlock<'a>> {
+        let limit = limit.clamp(self.end, self.bytes.len());
+        let mut room = &mut self.bytes[self.end..limit];
+        let mut latest = self.thread;
+        let refused = loop {
+            let Some(record @ InBlock { thread, site, payload }) = records.next() else {
+                break None;
+            };
+            let numbers = [thread.wrapping_sub(latest), site, (payload.len() / 4) as u16];
+            let size = SHORT_PREFIX + payload.len();
+            let Some(prefix) =
+                short_prefix(numbers).filter(|_| thread >= latest && size <= room.len())
+            else {
+                break Some(record);
+            };
+            let row;
+            (row, room) = room.split_at_mut(size);
+            row[..SHORT_PREFIX].copy_from_slice(&prefix);
+            copy_words(payload, &mut row[SHORT_PREFIX..]);
+            latest = thread;
+        };
+        self.end = limit - room.len();
+        self.thread = latest;
+        refused
+    }
+
     /// The thread that the next record's prefix counts from.
     #[inline]
     pub fn thread(&self) -> u16 {
@@ -175,6 +218,11 @@ impl BatchWriter {
         self.close_run();
         &self.bytes[..std::mem::take(&mut self.end)]
     }
+
+    /// The batch of this size that was finished last, until the next is begun.
+    pub fn finished(&self, size: usize) -> &[u8] {
+        &self.bytes[..size]
+    }
 }
 
 /// Records of one block that lie together in a packed batch. Iterating over it uses it up.
@@ -203,15 +251,28 @@ impl<'a> Alike<'a> {
     pub(super) fn at_start_of(bytes: &'a [u8], most: impl FnOnce(usize) -> usize) -> Option<Self> {
         let &[..0x80, site @ ..0x80, words @ ..0x80] = bytes.first_chunk()? else { return None };
         let size = SHORT_PREFIX + 4 * usize::from(words);
-        let is_alike = |record: &&[u8]| match record.first_chunk::<SHORT_PREFIX>() {
-            Some([..0x80, kind @ ..]) => *kind == [site, words],
-            _ => false,
-        };
         let wanted = &bytes[..bytes.len().min(size * most(size))];
-        // Touching their lines of the cache first fetches those all at once, and not one by one.
-        std::hint::black_box(wanted.iter().step_by(64).fold(0, |all, byte| all | byte));
-        let count = wanted.chunks_exact(size).take_while(is_alike).count();
-        Some(Self { site: site.into(), size, bytes: &bytes[..count * size] })
+        prefetch(wanted);
+        // This is zero for a record that is alike.
+        let difference = |record: &[u8]| match *record {
+            [step, a, b, ..] => {
+                u16::from(step & 0x80)
+                    | u16::from_le_bytes([a, b]) ^ u16::from_le_bytes([site, words])
+            }
+            _ => 1,
+        };
+        let mut rest = wanted;
+        while let Some((four, after)) = rest.split_at_checked(4 * size)
+            && (0..4).fold(0, |all, index| all | difference(&four[index * size..][..size])) == 0
+        {
+            rest = after;
+        }
+        while let Some((record, after)) = rest.split_at_checked(size)
+            && difference(record) == 0
+        {
+            rest = after;
+        }
+        Some(Self { site: site.into(), size, bytes: &wanted[..wanted.len() - rest.len()] })
     }
 }
 

@@ -5,7 +5,7 @@ use std::io;
 use std::sync::Arc;
 
 use super::packed::{BatchWriter, HEAD, Key, copy_words};
-use super::{BATCH_SIZE, Merge, Origin, Run, SpillList, SpillWriter, StoredRecord};
+use super::{BATCH_SIZE, InBlock, Merge, Origin, Run, SpillList, SpillWriter, StoredRecord};
 
 /// How many bytes of batches stay in memory before the rest go to a temporary file.
 const BUDGET: usize = 8 << 20;
@@ -50,12 +50,24 @@ impl Batcher {
         if self.run.is_none_or(|run| origin != (Origin { thread: origin.thread, ..run })) {
             self.start_run(origin);
         }
-        self.push_in_block(origin.thread, site, payload);
+        self.push_in_block(InBlock { thread: origin.thread, site, payload });
     }
 
-    /// Adds a record of the same block as the latest.
+    /// Adds records of the same block as the latest.
     #[inline(always)]
-    pub fn push_in_block(&mut self, thread: u16, site: u16, payload: &[u8]) {
+    pub fn extend<'a>(&mut self, mut records: impl Iterator<Item = InBlock<'a>>) {
+        loop {
+            let mut count = 0;
+            let mut counted = records.by_ref().inspect(|_| count += 1);
+            let refused = self.writer.extend(BATCH_SIZE, &mut counted);
+            self.records += count - u64::from(refused.is_some());
+            let Some(record) = refused else { return };
+            self.push_in_block(record);
+        }
+    }
+
+    #[inline(always)]
+    fn push_in_block(&mut self, InBlock { thread, site, payload }: InBlock) {
         if thread < self.writer.thread() || self.writer.size() >= BATCH_SIZE {
             self.start_run(Origin { thread, ..self.run.expect("a record came before") });
         }

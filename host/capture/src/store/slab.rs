@@ -18,27 +18,39 @@ pub(super) struct Slabs {
 
 /// Bytes in a slab, which never change.
 #[derive(Clone)]
-pub(super) struct Piece {
+pub(crate) struct Piece {
     slab: Arc<MmapRaw>,
     range: Range<usize>,
 }
 
+/// Bytes in a slab that are yet to be written.
+pub(crate) struct Room(Piece);
+
 impl Slabs {
-    /// Makes a copy, unless that would need a slab which the system refuses.
-    pub fn add(&mut self, bytes: &[u8]) -> Option<Piece> {
-        if self.open.as_ref().is_none_or(|slab| slab.len() - self.used < bytes.len()) {
-            let slab = MmapMut::map_anon(SIZE.max(bytes.len())).ok()?;
+    /// Sets so many bytes aside, unless that would need a slab which the system refuses.
+    pub fn reserve(&mut self, size: usize) -> Option<Room> {
+        if self.open.as_ref().is_none_or(|slab| slab.len() - self.used < size) {
+            let slab = MmapMut::map_anon(SIZE.max(size)).ok()?;
             // If the advice is refused, the pages are only small.
             #[cfg(target_os = "linux")]
             let _ = slab.advise(memmap2::Advice::HugePage);
             *self = Self { open: Some(Arc::new(slab.into())), used: 0 };
         }
         let slab = self.open.clone()?;
-        let range = self.used..self.used + bytes.len();
+        let range = self.used..self.used + size;
         self.used = range.end;
-        // SAFETY: the range lies within the slab, and no piece has any of it yet.
+        Some(Room(Piece { slab, range }))
+    }
+}
+
+impl Room {
+    /// Copies the bytes that it was reserved for.
+    pub fn fill(self, bytes: &[u8]) -> Piece {
+        let Self(Piece { slab, range }) = &self;
+        assert_eq!(bytes.len(), range.len());
+        // SAFETY: the range lies within the slab, and no other room or piece has any of it.
         unsafe { slab.as_mut_ptr().add(range.start).copy_from(bytes.as_ptr(), bytes.len()) };
-        Some(Piece { slab, range })
+        self.0
     }
 }
 

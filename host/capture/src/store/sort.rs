@@ -1,19 +1,26 @@
 //! Sorts a batch of frames by block and thread, and packs it.
 
-use gpu_printf_spec::wire::WARP;
+use gpu_printf_spec::wire::{FRAME_HEAD, WARP};
 
 use super::frames::{Frame, lanes};
 use super::order::FrameOrder;
 use super::packed::{BatchWriter, Origin, SHORT_PREFIX, short_prefix};
+use super::prefetch::prefetch;
 
 /// Fewer lanes than this are quicker to write one by one.
 const FEWEST_TRANSPOSED: u32 = 4;
+/// In their new order frames lie anywhere in the batch, so each is asked for so many frames early.
+const LOOKAHEAD: usize = 12;
 
 /// Sorts one batch after another, and keeps its buffers between them.
 #[derive(Default)]
 pub(crate) struct Sorter {
     order: FrameOrder,
     writer: BatchWriter,
+    /// Of the latest batch: its size, its number of records and its launches.
+    size: usize,
+    records: u64,
+    launches: Vec<u32>,
 }
 
 /// A sorted batch.
@@ -21,7 +28,7 @@ pub(crate) struct Sorted<'a> {
     pub packed: &'a [u8],
     pub records: u64,
     /// The tags of the launches that it has records of.
-    pub launches: Vec<u32>,
+    pub launches: &'a [u32],
 }
 
 impl Sorter {
@@ -37,17 +44,27 @@ impl Sorter {
             }
             offset += frame.size();
         }
-        self.pack(batch, all_lanes)
+        self.pack(batch, all_lanes);
+        self.latest()
+    }
+
+    /// What [`sort`](Self::sort) gave last.
+    pub fn latest(&self) -> Sorted<'_> {
+        let packed = self.writer.finished(self.size);
+        Sorted { packed, records: self.records, launches: &self.launches }
     }
 
     /// `all_lanes` has the lanes of all the frames.
-    fn pack(&mut self, batch: &[u8], all_lanes: u32) -> Sorted<'_> {
+    fn pack(&mut self, batch: &[u8], all_lanes: u32) {
         let mut out =
             Output { writer: &mut self.writer, block: None, launches: Vec::new(), records: 0 };
         let mut offsets = self.order.sorted();
         let read = |offset: &u32| Frame::read(&batch[*offset as usize..]);
         let mut warp = Vec::new();
         while let Some(first) = offsets.split_off_first().and_then(read) {
+            if let Some(&later) = offsets.get(LOOKAHEAD) {
+                prefetch(&batch[later as usize..][..FRAME_HEAD as usize]);
+            }
             // On a CPU each record has a frame of its own, and so they are in order now.
             if all_lanes == 1 {
                 out.record(&first, 0);
@@ -62,8 +79,8 @@ impl Sorter {
             }
             out.warp(&warp);
         }
-        let Output { records, launches, .. } = out;
-        Sorted { packed: self.writer.finish(), records, launches }
+        Output { records: self.records, launches: self.launches, .. } = out;
+        self.size = self.writer.finish().len();
     }
 }
 
@@ -232,7 +249,12 @@ mod tests {
             }
             assert_eq!(sorted.records, expected.len() as u64);
             expected.dedup_by_key(|(origin, ..)| origin.launch);
-            assert!(expected.iter().map(|(origin, ..)| origin.launch).eq(sorted.launches));
+            assert!(
+                expected
+                    .iter()
+                    .map(|(origin, ..)| origin.launch)
+                    .eq(sorted.launches.iter().copied())
+            );
         }
     }
 }

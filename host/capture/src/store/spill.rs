@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use memmap2::{Mmap, MmapOptions};
 
-use super::slab::{Piece, Slabs};
+use super::slab::{Piece, Room, Slabs};
 
 /// So many bytes are not worth a slab.
 const SMALL: usize = 1 << 20;
@@ -51,12 +51,24 @@ impl SpillWriter {
 
     /// Adds one item. After an error the list is as it was.
     pub fn push(&mut self, bytes: &[u8]) -> io::Result<()> {
+        let copy = self.reserve(bytes.len()).map(|room| room.fill(bytes));
+        self.push_copied(bytes, copy)
+    }
+
+    /// Room for a copy of an item, if that would go into a slab now. Filling it is most of the work of
+    /// adding the item, and needs no hold on the list.
+    pub fn reserve(&mut self, size: usize) -> Option<Room> {
+        (self.has_room(size) && self.memory_size + size > SMALL)
+            .then(|| self.slabs.reserve(size))?
+    }
+
+    /// Like [`push`](Self::push), for an item that may have been copied to [such room](Self::reserve).
+    pub fn push_copied(&mut self, bytes: &[u8], copy: Option<Piece>) -> io::Result<()> {
         if !self.has_room(bytes.len()) {
             return self.spill(bytes);
         }
         self.memory_size += bytes.len();
-        let piece = (self.memory_size > SMALL).then(|| self.slabs.add(bytes)).flatten();
-        self.items.push(piece.map_or_else(|| Item::Memory(bytes.into()), Item::Slab));
+        self.items.push(copy.map_or_else(|| Item::Memory(bytes.into()), Item::Slab));
         Ok(())
     }
 

@@ -1,5 +1,6 @@
 //! The device crate's writer against this drain: under simulated warps, with faults, and in loom.
 
+mod backlog;
 mod counts;
 mod faults;
 mod model;

@@ -69,8 +69,12 @@ impl<'a> Writer<'a> {
         unsafe { write_through(self, 0, gate::OPEN | gate::CAPPED, &number) }
     }
 
+    pub fn in_thread(&self, thread: u32) -> Self {
+        Self { thread, ..*self }
+    }
+
     pub fn fail_in(&self, thread: u32, values: &[u64]) {
-        Self { thread, ..*self }.print(ASSERTION, values);
+        self.in_thread(thread).print(ASSERTION, values);
     }
 
     /// Reserves room, and gives its position.

@@ -5,7 +5,7 @@ use std::fmt::Write as _;
 use std::io::Write;
 
 use anyhow::Result;
-use gpu_printf_capture::internal::{Batch, Ledger};
+use gpu_printf_capture::internal::{Batch, Ledger, SpareBatches};
 use gpu_printf_capture::{Field, Filter, Keep, Kind, Recording, Scalar, Shape, Site};
 use gpu_printf_spec::wire::{Header, WARP};
 
@@ -36,7 +36,9 @@ pub fn compare(case: &mut Case, lines: usize, warps: u32, lanes: u32) -> Result<
     let ring = frames.concat();
     let frame_size = frames[0].len();
 
-    let ours = || to_file(|file| Ok(drain(&ring, frame_size)?.write_text(file)?));
+    // A module keeps these from launch to launch.
+    let mut spares = SpareBatches::default();
+    let ours = || to_file(|file| Ok(drain(&ring, frame_size, &mut spares)?.write_text(file)?));
     let peer = || to_file(|mut file| Ok(file.write_all(text.as_bytes())?));
     case.compare((blocks * warps * lanes) as usize, "line", "writing the text", ours, peer)
 }
@@ -59,15 +61,18 @@ fn frame(block: u32, first_thread: u32, indices: &[u32], values: &[f32]) -> Vec<
     bytes
 }
 
-fn drain(ring: &[u8], frame_size: usize) -> Result<gpu_printf_capture::Capture> {
+fn drain(
+    ring: &[u8],
+    frame_size: usize,
+    spares: &mut SpareBatches,
+) -> Result<gpu_printf_capture::Capture> {
     let recording = Recording::new(Recording::DEFAULT_BUDGET, Keep::All);
     let field = |name: &str, scalar| Field { name: name.into(), shape: Shape::Scalar(scalar) };
     let fields = vec![field("i", Scalar::U32), field("x", Scalar::F32)];
     recording.add_site(Site::unplaced(Kind::Printf, "x[%u] = %f\n".into(), fields))?;
-    let mut batch = Batch::default();
-    for frames in ring.chunks(Batch::SIZE / frame_size * frame_size) {
-        batch.frames.extend_from_slice(frames);
-        recording.add(&mut batch);
-    }
+    let mut batches = ring.chunks(Batch::SIZE / frame_size * frame_size);
+    let fill =
+        |batch: &mut Batch| batches.next().map(|frames| batch.frames.extend(frames)).is_some();
+    recording.add_all(spares, fill, drop);
     Ok(recording.restart()?.into_capture(&Ledger::default(), &Filter::default()))
 }
