@@ -240,7 +240,21 @@ fn run(mut command: Command) -> Result<Sample<i64>> {
     Ok(Sample { elapsed: start.elapsed(), output: usage.ru_maxrss })
 }
 
-/// Times the snapshot assertion. With a tolerance, every result is one ULP from the stored one.
+/// Lets insta do all its work on a snapshot but for comparing it.
+struct AcceptAll;
+
+impl insta::Comparator for AcceptAll {
+    fn matches(&self, _: &insta::Snapshot, _: &insta::Snapshot) -> bool {
+        true
+    }
+
+    fn dyn_clone(&self) -> Box<dyn insta::Comparator> {
+        Box::new(Self)
+    }
+}
+
+/// Times the snapshot assertion, beside what insta takes for the finished text if nothing is compared.
+/// With a tolerance, every result is one ULP from the stored one.
 fn snapshot(case: &mut Case, records: usize, ulp: Option<u64>) -> Result<Outcome> {
     let records = case.size(records, records.min(100_000));
     let folder = TempDir::new()?;
@@ -253,12 +267,20 @@ fn snapshot(case: &mut Case, records: usize, ulp: Option<u64>) -> Result<Outcome
         folder.path().join("stored.snap"),
         "---\nsource: command.rs\n---\n".to_owned() + &stored,
     )?;
-    drop(stored);
     let capture = capture(records, ulp.is_some().into())?;
     let mut settings = insta::Settings::new();
     settings.set_snapshot_path(folder.path());
     settings.set_prepend_module_to_snapshot(false);
     case.rounds = case.rounds.min(10_000_000 / records);
     let assert = || settings.bind(|| assert_capture_snapshot!("stored", capture, rules = rules));
-    case.measure(records, "record", || Ok(timed(assert)))
+    let mut accepting = settings.clone();
+    accepting.set_comparator(Box::new(AcceptAll));
+    let peer = || accepting.bind(|| insta::assert_snapshot!("stored", stored.trim_end()));
+    case.compare(
+        records,
+        "record",
+        "insta's reading and copying",
+        || Ok(timed(assert)),
+        || Ok(timed(peer)),
+    )
 }
