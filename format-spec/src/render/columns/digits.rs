@@ -160,7 +160,7 @@ fn spell_decimal(parts: &[u32], words: &mut [Word]) {
     let mut halves = [[0; 4]; ROWS];
     let halves = &mut halves[..parts.len()];
     for (pair, &part) in zip(&mut *halves, parts) {
-        *pair = (part / 10_000 | (part % 10_000) << 16).to_le_bytes();
+        *pair = ((part / 10_000) | ((part % 10_000) << 16)).to_le_bytes();
     }
     let texts = words.as_flattened_mut().as_chunks_mut::<4>().0;
     for (text, &four) in zip(texts, halves.as_flattened().as_chunks().0) {

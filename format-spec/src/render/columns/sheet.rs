@@ -55,9 +55,7 @@ pub(super) struct Sheet {
     pub bytes: Text,
     /// A row's text is its spans of these, one after another. They are boxed so that one can be
     /// inserted cheaply.
-    #[expect(clippy::vec_box)]
     pub pieces: Vec<Box<Piece>>,
-    #[expect(clippy::vec_box)]
     pub unused: Vec<Box<Piece>>,
     pub slots: Slots,
     /// Text that every row has after its last piece. The next piece may take it along.

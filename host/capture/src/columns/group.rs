@@ -23,7 +23,12 @@ impl<'g, 'r> Group<'g, 'r> {
     }
 
     pub fn record(self, index: usize) -> &'g Record<'r> {
-        &self.records[usize::from(self.rows[index])]
+        self.record_in_row(self.rows[index])
+    }
+
+    #[inline(always)]
+    pub fn record_in_row(self, row: u16) -> &'g Record<'r> {
+        &self.records[usize::from(row)]
     }
 }
 
@@ -101,7 +106,14 @@ impl GroupColumns<'_, '_> {
         let offset = offset as u32 as usize;
         let bytes =
             |payload: &[u8]| payload[offset..offset + N].try_into().expect("it has that length");
-        self.payloads.iter().map(|payload| convert(bytes(payload))).collect()
+        let value = |payload: &[u8]| convert(bytes(payload));
+        // Four at a time, the loop's own work no longer outweighs theirs.
+        let (fours, rest) = self.payloads.as_chunks::<4>();
+        let mut values = Vec::with_capacity(fours.len() + 1);
+        values.extend(fours.iter().map(|four| four.map(value)));
+        let mut values = values.into_flattened();
+        values.extend(rest.iter().copied().map(value));
+        values
     }
 
     pub fn scalar(&self, column: usize) -> Scalar {

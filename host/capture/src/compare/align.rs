@@ -12,6 +12,7 @@ use super::thread::{Classed, partners};
 use super::unordered;
 use crate::capture::Part;
 use crate::parallel::in_order;
+use crate::store::Run;
 use crate::{Capture, Record, Site};
 
 /// Numbers sites so that those which print alike are equal, wherever they are in the source.
@@ -37,6 +38,9 @@ pub(super) trait Visitor<'a> {
     /// Like `visit_if_matching`, for the sites and payloads of two records from rings. It is quicker, and
     /// may pass over a pair that matches.
     fn visit_if_alike(&mut self, sites: [u16; 2], payloads: [&[u8]; 2]) -> bool;
+    /// Counts so many pairs of records that have the same site number and the same bytes. Like
+    /// `visit_if_alike`, it may pass over them.
+    fn visit_if_copies(&mut self, site: u16, count: u64) -> bool;
     fn are_matching(&self, records: [Record; 2]) -> bool;
     /// Takes over the counts of a visitor that got the next records, and leaves it with none.
     fn absorb(&mut self, later: &mut Self);
@@ -94,12 +98,19 @@ fn part_pairs<'a>(
     let mut first = first_part.next();
     let mut second = second_part.next();
     let mut rests = [Vec::new(), Vec::new()];
+    let mut looked_at = None;
     loop {
         match (&first, &second) {
             (None, None) => return,
             (Some(x), Some(y)) if key(x) == key(y) => {
                 if class(0, x) == class(1, y) && visitor.visit_if_matching([x, y]) {
-                    visit_matching([first_part, second_part], classes, visitor);
+                    let (ours, theirs) = (&mut first_part.reader.run, &mut second_part.reader.run);
+                    // Looking for a copy reads a whole run, so it is done only once for each.
+                    let end = ours.onward().as_ptr_range().end;
+                    if looked_at.replace(end) != Some(end) {
+                        visit_copies([ours, theirs], classes, visitor);
+                    }
+                    visit_matching([ours, theirs], classes, visitor);
                     first = first_part.next();
                     second = second_part.next();
                     continue;
@@ -130,11 +141,10 @@ fn part_pairs<'a>(
 /// Goes on through two runs of the same block for as long as their records match, as nearly all do.
 #[inline(never)]
 fn visit_matching<'a>(
-    [first, second]: [&mut Part<'a>; 2],
+    [first, second]: [&mut Run<'a>; 2],
     [first_classes, second_classes]: &[Vec<usize>; 2],
     visitor: &mut impl Visitor<'a>,
 ) {
-    let (first, second) = (&mut first.reader.run, &mut second.reader.run);
     let (mut ours, mut theirs) = (first.clone(), second.clone());
     loop {
         let (mut ours_after, mut theirs_after) = (ours.clone(), theirs.clone());
@@ -148,6 +158,29 @@ fn visit_matching<'a>(
         (ours, theirs) = (ours_after, theirs_after);
     }
     (*first, *second) = (ours, theirs);
+}
+
+/// Goes on through two runs of the same block, if what is left of one is a copy of the other.
+#[inline(never)]
+fn visit_copies<'a>(
+    [first, second]: [&mut Run<'a>; 2],
+    [first_classes, second_classes]: &[Vec<usize>; 2],
+    visitor: &mut impl Visitor<'a>,
+) {
+    if !first.is_copy_of(second) {
+        return;
+    }
+    let mut after = first.clone();
+    let streak = after.take_alike(usize::from(u16::MAX));
+    let mut next = streak.map(|(site, records)| (site, records.len() as u64));
+    while let Some((site, count)) = next
+        && first_classes[usize::from(site)] == second_classes[usize::from(site)]
+        && visitor.visit_if_copies(site, count)
+    {
+        *first = after.clone();
+        next = after.next().map(|record| (record.site, 1));
+    }
+    second.skip_as(first);
 }
 
 fn thread_pairs<'a>(sides: [&[Classed<'a>]; 2], rules: &Rules, visitor: &mut impl Visitor<'a>) {

@@ -190,6 +190,13 @@ impl<'a> Visitor<'a> for Counter<'a, '_> {
         true
     }
 
+    #[inline(always)]
+    fn visit_if_copies(&mut self, site: u16, count: u64) -> bool {
+        let have_same_types = self.alike[usize::from(site)] == Some(site);
+        self.sites[usize::from(site)].paired += if have_same_types { count } else { 0 };
+        have_same_types
+    }
+
     fn visit_if_matching(&mut self, records: [&Record<'a>; 2]) -> bool {
         let have_same_types = self.have_same_types(records);
         let Self { judges, sites, verdicts, .. } = self;

@@ -117,15 +117,20 @@ impl<'s> CopyJob<'_, 's> {
 
 /// Where records go.
 trait Sink<'r> {
-    /// Takes a record, and then some more of its block.
-    fn take(&mut self, first: StoredRecord<'r>, more: impl Iterator<Item = InBlock<'r>>);
+    fn take(&mut self, record: StoredRecord<'r>);
+    /// Takes more records of the latest one's block, and returns how many.
+    fn take_more(&mut self, block: Origin, records: impl Iterator<Item = InBlock<'r>>) -> u64;
 }
 
 impl<'r> Sink<'r> for Batcher {
     #[inline(always)]
-    fn take(&mut self, first: StoredRecord<'r>, more: impl Iterator<Item = InBlock<'r>>) {
-        self.push(first);
-        self.extend(more);
+    fn take(&mut self, record: StoredRecord<'r>) {
+        self.push(record);
+    }
+
+    #[inline(always)]
+    fn take_more(&mut self, _: Origin, records: impl Iterator<Item = InBlock<'r>>) -> u64 {
+        self.extend(records)
     }
 }
 
@@ -139,17 +144,21 @@ struct ToSieve<'a, 'r, 's> {
 
 impl<'r> Sink<'r> for ToSieve<'_, 'r, '_> {
     #[inline(always)]
-    fn take(&mut self, first: StoredRecord<'r>, mut more: impl Iterator<Item = InBlock<'r>>) {
-        let StoredRecord { origin, site, payload } = first;
-        let mut next = Some(InBlock { thread: origin.thread, site, payload });
-        while let Some(InBlock { thread, site, payload }) = next {
-            let record = Record::new(self.sites, site, Origin { thread, ..origin }, payload);
-            self.records.push(record.in_launch(self.launch));
-            if self.records.len() == MOST_SIFTED {
-                self.sifter.sift(self.records);
-            }
-            next = more.next();
+    fn take(&mut self, StoredRecord { origin, site, payload }: StoredRecord<'r>) {
+        self.records.push(Record::new(self.sites, site, origin, payload).in_launch(self.launch));
+        if self.records.len() == MOST_SIFTED {
+            self.sifter.sift(self.records);
         }
+    }
+
+    #[inline(always)]
+    fn take_more(&mut self, block: Origin, records: impl Iterator<Item = InBlock<'r>>) -> u64 {
+        let mut count = 0;
+        for InBlock { thread, site, payload } in records {
+            self.take(StoredRecord { origin: Origin { thread, ..block }, site, payload });
+            count += 1;
+        }
+        count
     }
 }
 
@@ -202,10 +211,15 @@ fn read<'r>(
                     let &(known_size, site) = taken.get(usize::from(local))?;
                     (size == known_size).then_some(site)
                 };
-                let mut count = 1;
-                let more = std::iter::from_fn(|| reader.next_known(known));
-                sink.take(StoredRecord { origin, site, payload }, more.inspect(|_| count += 1));
-                tally.records += count;
+                sink.take(StoredRecord { origin, site, payload });
+                tally.records += 1;
+                while let Some(alike) = reader.take_alike(local, payload.len()) {
+                    let alike =
+                        alike.map(move |(thread, payload)| InBlock { thread, site, payload });
+                    tally.records += sink.take_more(origin, alike);
+                }
+                let mixed = std::iter::from_fn(|| reader.next_known(known));
+                tally.records += sink.take_more(origin, mixed);
             }
         }
         tally.malformed_chunks += u64::from(!reader.is_done());

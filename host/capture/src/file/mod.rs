@@ -17,6 +17,8 @@ mod replace;
 mod scanner;
 mod summary;
 mod target;
+#[cfg(test)]
+mod tests;
 mod write;
 mod writer;
 

@@ -116,6 +116,32 @@ impl<'a> RecordReader<'a> {
         Some(InBlock { thread, site, payload })
     }
 
+    /// The threads and the payloads of the next records, for as long as they have this site and this
+    /// size, and take the same number of bytes. They are quicker still, since where each one starts is
+    /// known before any is read.
+    #[inline(always)]
+    pub fn take_alike(
+        &mut self,
+        site: u16,
+        size: usize,
+    ) -> Option<impl Iterator<Item = (u16, &'a [u8])> + use<'a>> {
+        let (.., after) =
+            short_prefix(self.rest).filter(|next| (next.0, next.2) == (site, size))?;
+        let prefix = self.rest.len() - after.len();
+        // Of a prefix, only the low seven bits of the thread's bytes may differ.
+        let (fixed, high_thread) = if prefix == 3 { (0x00ff_80ff, 0) } else { (0xff80_80ff, 0x7f) };
+        let first_word = |record: &[u8]| record.first_chunk().copied().map(u32::from_le_bytes);
+        let first = first_word(self.rest)?;
+        let is_alike =
+            |record: &&[u8]| first_word(record).is_some_and(|word| (word ^ first) & fixed == 0);
+        let count = self.rest.chunks_exact(prefix + size).take_while(is_alike).count();
+        let records = self.rest.split_off(..count * (prefix + size)).filter(|_| count > 0)?;
+        Some(records.chunks_exact(prefix + size).map(move |record| {
+            let thread = u16::from(record[1] & 0x7f) | u16::from(record[2] & high_thread) << 7;
+            (thread, &record[prefix..])
+        }))
+    }
+
     /// After the last record, whether that was the end of the body.
     pub fn is_done(&self) -> bool {
         self.rest.is_empty()

@@ -107,17 +107,15 @@ impl<'a> HeatMap<'a> {
     /// The cells of the site's next records, counted from the [first](Self::first_cell).
     pub fn place(&mut self, group: Group<'_, 'a>) -> Vec<Stretch> {
         let mut stretches = Vec::<Stretch>::with_capacity(group.rows.len());
-        let mut latest = None;
-        for (index, record) in group.records().enumerate() {
-            if latest != Some(&record.origin) {
-                latest = Some(&record.origin);
-                let cell = self.cell_of(record);
-                if stretches.last().is_none_or(|last| last.cell != cell) {
-                    stretches.push(Stretch { cell, records: index..index });
-                }
-            }
-            if let Some(last) = stretches.last_mut() {
-                last.records.end = index + 1;
+        let mut end = 0;
+        let origin = |row: &u16| &group.record_in_row(*row).origin;
+        for of_one_thread in group.rows.chunk_by(|a, b| origin(a) == origin(b)) {
+            let cell = self.cell_of(group.record(end));
+            let start = end;
+            end += of_one_thread.len();
+            match stretches.last_mut().filter(|last| last.cell == cell) {
+                Some(last) => last.records.end = end,
+                None => stretches.push(Stretch { cell, records: start..end }),
             }
         }
         stretches

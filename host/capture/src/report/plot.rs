@@ -11,6 +11,8 @@ use crate::stats::Numbers;
 use crate::values::number;
 
 const BINS: usize = 64;
+/// How many values the exponent field of an `f64` has.
+const BINADES: usize = 2048;
 /// What the greatest number of a column adds to its cell's sum: the floats from 1 to 2 are so many.
 const FULL_SCALE: u64 = 1 << 52;
 /// A heat map's shades, from low to high, each one character of the page.
@@ -51,7 +53,7 @@ impl Plot {
         let is_float = is_float(numbers);
         // A few whole numbers get a bin each.
         let bins = if is_float { BINS } else { BINS.min((range[1] - range[0] + 1.0) as usize) };
-        let binades = vec![0; if is_float { 2048 } else { 0 }];
+        let binades = vec![0; if is_float { BINADES } else { 0 }];
         Self { column, range, is_float, bins: vec![0; bins], binades, cells: Vec::new() }
     }
 
@@ -137,16 +139,18 @@ impl Plot {
                 scaled_sum += scaled;
                 sum += number;
                 bins[((scaled * bins.len() as u64 / FULL_SCALE) as usize).min(last_bin)] += 1;
-                let magnitude = number.abs().to_bits();
-                if let Some(count) = self.binades.get_mut((magnitude >> 52) as usize) {
-                    *count += u64::from(magnitude != 0);
-                }
             }
             if let Some(cell) = cell.and_then(|cell| self.cells.get_mut(cell)) {
                 cell.scaled_sum += u128::from(scaled_sum);
                 cell.sum += sum;
                 cell.count += records.len() as u64;
             }
+        }
+        if let Some(binades) = self.binades.first_chunk_mut::<BINADES>() {
+            for number in numbers {
+                binades[(number.to_bits() >> 52) as usize % BINADES] += 1;
+            }
+            binades[0] -= numbers.iter().filter(|&&number| number == 0.0).count() as u64;
         }
     }
 

@@ -216,22 +216,20 @@ impl Numbers {
     /// Counts and sums them. Returns the indices of those that may widen the range.
     #[inline(always)]
     fn add_floats(&mut self, floats: Vec<f64>, group: Group) -> [Option<usize>; 2] {
-        let only_finite: Vec<_>;
-        let mut finite = &floats[..];
+        let mut only_finite = None;
         if !floats.iter().fold(true, |are_finite, float| are_finite & float.is_finite()) {
             let indexed = floats.iter().enumerate();
             for (index, &float) in indexed.filter(|(_, float)| !float.is_finite()) {
                 self.add_not_finite(float, group.record(index));
             }
-            only_finite = floats.iter().copied().filter(|float| float.is_finite()).collect();
-            finite = &only_finite;
+            only_finite = Some(floats.iter().copied().filter(|float| float.is_finite()).collect());
         }
+        let finite: &Vec<_> = only_finite.as_ref().unwrap_or(&floats);
         if finite.is_empty() {
             return [None; 2];
         }
         self.finite += finite.len() as u64;
         let ends = ends_of(finite);
-        self.sum.add_all(finite, ends[0].abs().max(ends[1].abs()));
         let may_widen = self.may_widen(ends);
         let find = |end: f64| {
             let mut equal = (0..floats.len()).filter(|&index| floats[index] == end);
@@ -244,7 +242,9 @@ impl Numbers {
                 Some(first)
             }
         };
-        [0, 1].map(|end| may_widen[end].then(|| find(ends[end]))?)
+        let indices = [0, 1].map(|end| may_widen[end].then(|| find(ends[end]))?);
+        self.sum.add_all(only_finite.unwrap_or(floats), ends[0].abs().max(ends[1].abs()));
+        indices
     }
 
     /// Adds the numbers of records that come later, or are of other threads.

@@ -75,8 +75,7 @@ impl ExactSum {
     /// Each is split without error into a multiple of one unit, and a rest. The multiples can be summed
     /// as integers, by vector instructions. The rests are split in turn, with a smaller unit.
     #[inline(always)]
-    pub fn add_all(&mut self, numbers: &[f64], largest: f64) {
-        let mut rests = numbers.to_vec();
+    pub fn add_all(&mut self, mut rests: Vec<f64>, largest: f64) {
         // This is the exponent field of a float whose last bit is the unit.
         let mut field = (largest.to_bits() >> 52) as u32 + 3;
         for _ in 0..MOST_SPLITS {
@@ -157,7 +156,10 @@ mod tests {
             one_by_one.add(number);
         }
         let mut at_once = ExactSum::default();
-        at_once.add_all(numbers, numbers.iter().map(|number| number.abs()).fold(0.0, f64::max));
+        at_once.add_all(
+            numbers.to_vec(),
+            numbers.iter().map(|number| number.abs()).fold(0.0, f64::max),
+        );
         assert_eq!(at_once.divided_by(count), one_by_one.divided_by(count));
         at_once.divided_by(count)
     }
@@ -180,7 +182,10 @@ mod tests {
             };
             let numbers: Vec<_> = (0..count).map(number).collect();
             let mut sum = ExactSum::default();
-            sum.add_all(&numbers, numbers.iter().map(|number| number.abs()).fold(0.0, f64::max));
+            sum.add_all(
+                numbers.clone(),
+                numbers.iter().map(|number| number.abs()).fold(0.0, f64::max),
+            );
             numbers.iter().for_each(|number| sum.add(-number));
             assert_eq!(sum.divided_by(1), 0.0, "{numbers:?}");
         }

@@ -147,17 +147,19 @@ impl BatchWriter {
     }
 
     /// Adds records to the open run for as long as their prefixes are short, their threads do not go
-    /// back, and the batch has room without growing or passing `limit` bytes. Returns the first that it
-    /// could not add. It keeps its place in registers, and so is twice as quick as [`record`](Self::record).
+    /// back, and the batch has room without growing or passing `limit` bytes. Returns how many it added,
+    /// and the first that it could not. It is quicker than [`record`](Self::record), as it keeps its
+    /// place in registers.
     #[inline(always)]
     pub fn extend<'a>(
         &mut self,
         limit: usize,
         records: &mut impl Iterator<Item = InBlock<'a>>,
-    ) -> Option<InBlock<'a>> {
+    ) -> (u64, Option<InBlock<'a>>) {
         let limit = limit.clamp(self.end, self.bytes.len());
         let mut room = &mut self.bytes[self.end..limit];
         let mut latest = self.thread;
+        let mut added = 0;
         let refused = loop {
             let Some(record @ InBlock { thread, site, payload }) = records.next() else {
                 break None;
@@ -174,10 +176,11 @@ impl BatchWriter {
             row[..SHORT_PREFIX].copy_from_slice(&prefix);
             copy_words(payload, &mut row[SHORT_PREFIX..]);
             latest = thread;
+            added += 1;
         };
         self.end = limit - room.len();
         self.thread = latest;
-        refused
+        (added, refused)
     }
 
     /// The thread that the next record's prefix counts from.
@@ -253,24 +256,20 @@ impl<'a> Alike<'a> {
         let size = SHORT_PREFIX + 4 * usize::from(words);
         let wanted = &bytes[..bytes.len().min(size * most(size))];
         prefetch(wanted);
-        // This is zero for a record that is alike.
-        let difference = |record: &[u8]| match *record {
-            [step, a, b, ..] => {
-                u16::from(step & 0x80)
-                    | u16::from_le_bytes([a, b]) ^ u16::from_le_bytes([site, words])
-            }
-            _ => 1,
-        };
         let mut rest = wanted;
-        while let Some((four, after)) = rest.split_at_checked(4 * size)
-            && (0..4).fold(0, |all, index| all | difference(&four[index * size..][..size])) == 0
+        // This is zero for a record that is alike.
+        let kind = u16::from_le_bytes([site, words]);
+        let difference = |record: &[u8]| {
+            u16::from(record[0] & 0x80) | u16::from_le_bytes([record[1], record[2]]) ^ kind
+        };
+        while let Some((first, after)) = rest.split_at_checked(size)
+            && let Some((second, after)) = after.split_at_checked(size)
+            && difference(first) | difference(second) == 0
         {
             rest = after;
         }
-        while let Some((record, after)) = rest.split_at_checked(size)
-            && difference(record) == 0
-        {
-            rest = after;
+        if rest.len() >= size && difference(rest) == 0 {
+            rest = &rest[size..];
         }
         Some(Self { site: site.into(), size, bytes: &wanted[..wanted.len() - rest.len()] })
     }
@@ -317,12 +316,11 @@ impl<'a> Run<'a> {
     }
 
     /// Takes its first records for as long as they are [alike](Alike), and `most` of them at the most.
-    #[cfg(feature = "query")]
     #[inline(always)]
     pub fn take_alike(
         &mut self,
         most: usize,
-    ) -> Option<(u16, impl Iterator<Item = (Origin, &'a [u8])> + use<'a>)> {
+    ) -> Option<(u16, impl ExactSizeIterator<Item = (Origin, &'a [u8])> + use<'a>)> {
         let Alike { site, size, bytes } = Alike::at_start_of(self.bytes, |_| most)?;
         self.bytes = &self.bytes[bytes.len()..];
         let Self { origin, mut thread, .. } = *self;
@@ -334,6 +332,19 @@ impl<'a> Run<'a> {
             (Origin { thread, ..origin }, &record[SHORT_PREFIX..])
         };
         Some((site, records.map(record)))
+    }
+
+    /// Whether the records that are left of two runs have the same threads, sites and payloads.
+    #[inline]
+    pub fn is_copy_of(&self, other: &Self) -> bool {
+        self.thread == other.thread && self.bytes == other.bytes
+    }
+
+    /// Goes on to where a run has got, of which it was a [copy](Self::is_copy_of).
+    #[inline]
+    pub fn skip_as(&mut self, other: &Self) {
+        self.bytes = &self.bytes[self.bytes.len() - other.bytes.len()..];
+        self.thread = other.thread;
     }
 
     /// The key of its last record.

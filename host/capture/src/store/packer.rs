@@ -53,16 +53,18 @@ impl Batcher {
         self.push_in_block(InBlock { thread: origin.thread, site, payload });
     }
 
-    /// Adds records of the same block as the latest.
-    #[inline(always)]
-    pub fn extend<'a>(&mut self, mut records: impl Iterator<Item = InBlock<'a>>) {
+    /// Adds records of the same block as the latest, and returns how many. It is not inlined, so that its
+    /// loop has the registers to itself.
+    #[inline(never)]
+    pub fn extend<'a>(&mut self, mut records: impl Iterator<Item = InBlock<'a>>) -> u64 {
+        let mut total = 0;
         loop {
-            let mut count = 0;
-            let mut counted = records.by_ref().inspect(|_| count += 1);
-            let refused = self.writer.extend(BATCH_SIZE, &mut counted);
-            self.records += count - u64::from(refused.is_some());
-            let Some(record) = refused else { return };
+            let (added, refused) = self.writer.extend(BATCH_SIZE, &mut records);
+            self.records += added;
+            total += added;
+            let Some(record) = refused else { return total };
             self.push_in_block(record);
+            total += 1;
         }
     }
 

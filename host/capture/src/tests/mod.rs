@@ -75,6 +75,38 @@ fn a_comparison_finds_each_edit_wherever_its_parts_end() {
 }
 
 #[test]
+fn the_same_bytes_match_only_where_their_sites_print_alike() {
+    let mut random = Rng::with_seed(5);
+    let mut prints = Vec::new();
+    for thread in 0..1000 {
+        let origin = Origin { thread, block_size: [1000, 1], ..Origin::default() };
+        for _ in 0..random.u8(1..9) {
+            let payload = random.u32(1 << 31..).to_le_bytes().to_vec();
+            prints.push(Print { origin, site: u16::from(random.u8(..4) == 0), payload });
+        }
+    }
+    let capture = |format: &str, scalar| {
+        let site = |format: &str, scalar| {
+            site(Kind::Print, format.into(), vec![("x", Shape::Scalar(scalar))])
+        };
+        record(vec![site("a {0}\n", Scalar::U32), site(format, scalar)], &prints)
+    };
+    let all = prints.len() as u64;
+    let rare = prints.iter().filter(|print| print.site == 1).count() as u64;
+    let first = capture("b {0}\n", Scalar::U32);
+    for (second, expected) in [
+        (capture("b {0}\n", Scalar::U32), [all, 0, 0]),
+        (capture("b {0}\n", Scalar::I32), [all, rare, 0]),
+        (capture("c {0}\n", Scalar::U32), [all - rare, 0, rare]),
+    ] {
+        let sites = first.compare(&second, &Rules::new()).sites;
+        let counts = sites.iter().map(|site| [site.paired, site.differing, site.unpaired[0]]);
+        let sums = counts.fold([0; 3], |sums, counts| [0, 1, 2].map(|i| sums[i] + counts[i]));
+        assert_eq!(sums, expected);
+    }
+}
+
+#[test]
 fn every_reader_finds_all_of_a_capture_whose_threads_have_gaps() {
     for seed in 0..20 {
         let prints = streaks(6000, &mut Rng::with_seed(seed));
