@@ -109,7 +109,7 @@ pub mod internal {
         refused, site_bodies,
     };
     pub use crate::recording::{
-        Batch, Ledger, Observer, Recorded, RingPosition, SlotSite, SortedBatch, SpareBatches,
+        Batch, Ledger, Observer, Recorded, RingPosition, SlotSite, SortedBatch,
     };
     pub use crate::scan::decoder::{Account, Decoder, VendorBuffer};
     pub use crate::snapshot::{SnapshotText, Unstable, asserted_text};

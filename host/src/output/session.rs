@@ -4,7 +4,7 @@
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, TryLockError};
 use std::time::{Duration, Instant};
 
-use gpu_printf_capture::internal::{Batch, RingPosition, SpareBatches, lock};
+use gpu_printf_capture::internal::{Batch, RingPosition, lock};
 use gpu_printf_spec::wire::{MAX_FRAME, Settings, WARP};
 
 use super::renumber::Renumbering;
@@ -56,8 +56,6 @@ pub(super) struct Tap {
     pub reader: Reader,
     /// The frames that have been read, but not yet added to the recording.
     batch: Batch,
-    /// Those in which a backlog of frames is sorted on several cores.
-    spares: Option<Box<SpareBatches>>,
     /// `None` where no two launches have the same tag.
     renumbering: Option<Renumbering>,
     /// When a frame last arrived, or when the drain last checked for a gap.
@@ -108,7 +106,6 @@ impl Ring {
         let tap = Tap {
             reader,
             batch: Batch::default(),
-            spares: None,
             renumbering: link.traits().has_replays.then(Renumbering::default),
             checked: Instant::now(),
             is_held_up: false,
@@ -185,7 +182,7 @@ impl Session {
         }
     }
 
-    fn drain(&self, ring: &Ring, tap: &mut Tap) -> usize {
+    pub(super) fn drain(&self, ring: &Ring, tap: &mut Tap) -> usize {
         let mut taken = 0;
         // Workers on the CPU have a ring each, and so already sort on every core.
         if self.is_shared {
@@ -236,7 +233,6 @@ impl Session {
         if !self.fill_batch(ring, tap, taken) {
             return;
         }
-        let mut spares = tap.spares.take().unwrap_or_default();
         let holds_frames = tap.reader.holds_frames;
         let fill = |batch: &mut Batch| {
             let is_full = self.fill_batch(ring, tap, taken);
@@ -246,13 +242,14 @@ impl Session {
             }
             is_full
         };
-        self.recording.add_all(&mut spares, fill, |end| {
+        self.recording.add_all(fill, |end| {
+            // Several batches may be stored with no read between them, and saving each can be slow.
+            ring.region.beat();
             // Otherwise the reader has freed these frames already, and later ones too.
             if holds_frames {
                 ring.region.free(end.position);
             }
         });
-        tap.spares = Some(spares);
     }
 
     /// Sends the batch's frames from byte `start` on to any streams.

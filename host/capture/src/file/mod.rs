@@ -17,7 +17,7 @@ mod replace;
 mod scanner;
 mod summary;
 mod target;
-#[cfg(test)]
+#[cfg(all(test, feature = "query"))]
 mod tests;
 mod write;
 mod writer;

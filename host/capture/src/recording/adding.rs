@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 use std::convert::Infallible;
+use std::sync::Mutex;
 
-use super::{Batch, Recording, RingPosition, SortedBatch, SpareBatches};
-use crate::parallel::{Helpers, in_order_with};
+use super::{Batch, Recording, RingPosition, SortedBatch};
+use crate::parallel::{Helpers, MOST_JOBS, in_order_with};
 use crate::store::{Frame, Keep, Sorted};
 use crate::util::lock;
 
@@ -22,10 +23,15 @@ impl Recording {
     /// frames in an empty batch, until it returns false. `on_stored` gets each one's end, in order.
     pub fn add_all(
         &self,
-        SpareBatches(spares): &mut SpareBatches,
         mut fill: impl FnMut(&mut Batch) -> bool,
         mut on_stored: impl FnMut(RingPosition),
     ) {
+        // The process keeps one set of buffers. A caller that finds it in use makes its own.
+        static SPARES: Mutex<Vec<Batch>> = Mutex::new(Vec::new());
+        let mut kept = SPARES.try_lock();
+        let mut own = Vec::new();
+        let spares = kept.as_deref_mut().unwrap_or(&mut own);
+        spares.resize_with(MOST_JOBS, Batch::default);
         let mut spares = spares.iter_mut();
         let mut has_more = true;
         let Ok(()) = in_order_with(

@@ -1,6 +1,5 @@
 //! Frames on their way into a recording, before and after they are sorted.
 
-use crate::parallel::MOST_JOBS;
 use crate::store::{BATCH_SIZE, Frame, Origin, Piece, Sorter};
 
 /// Frames that are not yet sorted. One thread's records must all go through one batch.
@@ -17,11 +16,6 @@ pub struct Batch {
     pub(super) tallied: Vec<u8>,
     pub(super) copy: Option<Piece>,
 }
-
-/// The batches that [`Recording::add_all`](super::Recording::add_all) works with. They keep their
-/// buffers from one call to the next.
-#[derive(Default)]
-pub struct SpareBatches(pub(super) [Batch; MOST_JOBS]);
 
 /// A place in one of a module's rings.
 #[derive(Clone, Copy, Default)]

@@ -14,7 +14,7 @@ use std::sync::{Arc, Mutex, OnceLock, Weak};
 use gpu_printf_spec::foreign::ForeignSite;
 use gpu_printf_spec::tags::MAX_SITES;
 
-pub use self::batch::{Batch, RingPosition, SortedBatch, SpareBatches};
+pub use self::batch::{Batch, RingPosition, SortedBatch};
 use self::foreign::ForeignSites;
 pub use self::ledger::Ledger;
 pub use self::opencl::SlotSite;

@@ -1,9 +1,14 @@
 //! A ring that has many batches at once, which the drain sorts on several cores.
 
-use gpu_printf_capture::internal::{Batch, lock};
+use std::mem::offset_of;
+use std::sync::{Arc, Mutex};
+
+use gpu_printf_capture::internal::{Batch, Entry, LaunchName, Observer, Sites, SortedBatch, lock};
+use gpu_printf_spec::wire::HostState;
 
 use super::writer::Writer;
-use super::{output, printed};
+use super::{output, printed, sites};
+use crate::output::Session;
 use crate::{Options, Record};
 
 const RING_SIZE: usize = 8 << 20;
@@ -42,4 +47,41 @@ fn a_backlog_keeps_each_threads_order_and_frees_only_what_it_may() {
         );
         assert_eq!(capture.notices(), []);
     }
+}
+
+/// Notes a ring's heartbeat whenever a batch is saved.
+struct Pulse {
+    address: u64,
+    seen: Mutex<Vec<u64>>,
+}
+
+impl Observer for Pulse {
+    fn add_site(&self, _: &Entry) {}
+    fn name_launch(&self, _: &LaunchName) {}
+    fn name_all_launches(&self, _: &LaunchName) {}
+
+    fn add_batch(&self, _: &Sites, _: SortedBatch) {
+        // SAFETY: the ring outlives the drain, and only the calling thread writes its heartbeat.
+        lock(&self.seen).push(unsafe { (self.address as *const u64).read() });
+    }
+}
+
+/// Saving can be slow, and writers give up on a drain whose heart has stopped.
+#[test]
+fn the_heart_beats_between_any_two_batches_that_are_saved() {
+    let mut output = output(Options { ring_size: Some(RING_SIZE), ..Options::default() });
+    let ring = &output.session().rings[0];
+    let writer = Writer::new(&output);
+    (0..160_000u32).for_each(|number| writer.print(0, number));
+
+    let address = ring.settings.host + offset_of!(HostState, heartbeat) as u64;
+    let pulse = Arc::new(Pulse { address, seen: Mutex::default() });
+    let mut session = Session::without_rings(sites(), None, &Options::default()).unwrap();
+    session.is_shared = true;
+    Arc::get_mut(&mut session.recording).unwrap().set_observer(pulse.clone());
+    session.drain(ring, &mut lock(&ring.tap));
+    let seen = lock(&pulse.seen);
+    assert!(seen.len() > 12 && seen.is_sorted_by(|a, b| a < b), "{seen:?}");
+    let saved = session.recording.restart().unwrap().record_count();
+    assert_eq!(saved + output.finish().unwrap().len(), 160_000);
 }

@@ -5,7 +5,7 @@ use std::fmt::Write as _;
 use std::io::Write;
 
 use anyhow::Result;
-use gpu_printf_capture::internal::{Batch, Ledger, SpareBatches};
+use gpu_printf_capture::internal::{Batch, Ledger};
 use gpu_printf_capture::{Field, Filter, Keep, Kind, Recording, Scalar, Shape, Site};
 use gpu_printf_spec::wire::{Header, WARP};
 
@@ -36,9 +36,7 @@ pub fn compare(case: &mut Case, lines: usize, warps: u32, lanes: u32) -> Result<
     let ring = frames.concat();
     let frame_size = frames[0].len();
 
-    // A module keeps these from launch to launch.
-    let mut spares = SpareBatches::default();
-    let ours = || to_file(|file| Ok(drain(&ring, frame_size, &mut spares)?.write_text(file)?));
+    let ours = || to_file(|file| Ok(drain(&ring, frame_size)?.write_text(file)?));
     let peer = || to_file(|mut file| Ok(file.write_all(text.as_bytes())?));
     case.compare((blocks * warps * lanes) as usize, "line", "writing the text", ours, peer)
 }
@@ -61,11 +59,7 @@ fn frame(block: u32, first_thread: u32, indices: &[u32], values: &[f32]) -> Vec<
     bytes
 }
 
-fn drain(
-    ring: &[u8],
-    frame_size: usize,
-    spares: &mut SpareBatches,
-) -> Result<gpu_printf_capture::Capture> {
+fn drain(ring: &[u8], frame_size: usize) -> Result<gpu_printf_capture::Capture> {
     let recording = Recording::new(Recording::DEFAULT_BUDGET, Keep::All);
     let field = |name: &str, scalar| Field { name: name.into(), shape: Shape::Scalar(scalar) };
     let fields = vec![field("i", Scalar::U32), field("x", Scalar::F32)];
@@ -73,6 +67,6 @@ fn drain(
     let mut batches = ring.chunks(Batch::SIZE / frame_size * frame_size);
     let fill =
         |batch: &mut Batch| batches.next().map(|frames| batch.frames.extend(frames)).is_some();
-    recording.add_all(spares, fill, drop);
+    recording.add_all(fill, drop);
     Ok(recording.restart()?.into_capture(&Ledger::default(), &Filter::default()))
 }
