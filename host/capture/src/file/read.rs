@@ -16,7 +16,7 @@ impl Capture {
     /// Opens a capture file. Of a damaged or cut one it gives every intact record, and
     /// [notices](Self::notices) that say what is missing.
     ///
-    /// The records are copied, past 8 MiB to a temporary file, so the file may then change.
+    /// The records are copied, past 2 MiB to a temporary file, so the file may then change.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, FileError> {
         let mut reader = CaptureReader::new();
         reader.add_file(path)?;

@@ -8,7 +8,7 @@ use super::packed::{BatchWriter, HEAD, Key, copy_words};
 use super::{BATCH_SIZE, InBlock, Merge, Origin, Run, SpillList, SpillWriter, StoredRecord};
 
 /// How many bytes of batches stay in memory before the rest go to a temporary file.
-const BUDGET: usize = 8 << 20;
+const BUDGET: usize = 2 << 20;
 /// So many bytes need no temporary file: they stay in memory if none can be written.
 const BUDGET_WITHOUT_FILE: usize = 64 << 20;
 /// How many bytes of batches are gathered to see whether their keys overlap.
