@@ -104,7 +104,8 @@ fn part_pairs<'a>(
             (None, None) => return,
             (Some(x), Some(y)) if key(x) == key(y) => {
                 if class(0, x) == class(1, y) && visitor.visit_if_matching([x, y]) {
-                    let (ours, theirs) = (&mut first_part.reader.run, &mut second_part.reader.run);
+                    let ours = &mut first_part.reader.run;
+                    let theirs = &mut second_part.reader.run;
                     // Looking for a copy reads a whole run, so it is done only once for each.
                     let end = ours.onward().as_ptr_range().end;
                     if looked_at.replace(end) != Some(end) {

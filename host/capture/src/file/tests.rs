@@ -84,7 +84,9 @@ fn records_in_any_order_come_back_sorted_and_without_strays() {
             let mut reader = CaptureReader::new();
             reader.add_stream("the file", &file[..]).unwrap();
             let capture = reader.finish_through(new_sieve).unwrap();
-            let read = capture.records().map(|it| (it.origin, it.number, it.payload().to_vec()));
+            let read = capture
+                .records()
+                .map(|record| (record.origin, record.number, record.payload().to_vec()));
             assert!(read.eq(records.iter().cloned()), "seed {seed}");
             assert_eq!(capture.len(), records.len() as u64);
             let missing = format!("{} records are missing", stated - records.len());
